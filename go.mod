@@ -1,0 +1,3 @@
+module github.com/weftgraph/weft
+
+go 1.26
