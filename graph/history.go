@@ -1,0 +1,138 @@
+package graph
+
+import (
+	"math"
+	"slices"
+)
+
+// A History answers what had happened before some point in a stream. Every question takes a
+// horizon, and sees only the events numbered below it; [Events.Earlier] gives the horizon of an
+// event's time. It costs 16 bytes an event.
+type History struct {
+	events *Events
+
+	nodeStarts []int
+	byNode     []int32 // each node's events in order; a loop stands twice
+
+	pairStarts []int
+	byPair     []uint64 // each source's events, sorted as destination<<32 | event
+}
+
+// NewHistory indexes a stream.
+func NewHistory(e *Events) *History {
+	h := &History{
+		events:     e,
+		nodeStarts: offsets(e.Nodes, e.Src, e.Dst), byNode: make([]int32, 2*e.Len()),
+		pairStarts: offsets(e.Nodes, e.Src), byPair: make([]uint64, e.Len()),
+	}
+	nextNode, nextPair := slices.Clone(h.nodeStarts), slices.Clone(h.pairStarts)
+	for event, src := range e.Src {
+		for _, node := range [2]int32{src, e.Dst[event]} {
+			h.byNode[nextNode[node]] = int32(event)
+			nextNode[node]++
+		}
+		h.byPair[nextPair[src]] = pairKey(e.Dst[event], event)
+		nextPair[src]++
+	}
+	for src := range e.Nodes {
+		slices.Sort(h.byPair[h.pairStarts[src]:h.pairStarts[src+1]])
+	}
+	return h
+}
+
+// offsets returns where each node's entries start, if each mention in the lists is an entry.
+func offsets(nodes int, lists ...[]int32) []int {
+	starts := make([]int, nodes+1)
+	for _, list := range lists {
+		for _, node := range list {
+			starts[node+1]++
+		}
+	}
+	for node := range nodes {
+		starts[node+1] += starts[node]
+	}
+	return starts
+}
+
+func pairKey(dst int32, event int) uint64 { return uint64(dst)<<32 | uint64(event) }
+
+// below returns how many of the sorted values are less than limit.
+func below[T int32 | uint64](sorted []T, limit T) int {
+	low, high := 0, len(sorted)
+	for low < high {
+		if middle := (low + high) >> 1; sorted[middle] < limit {
+			low = middle + 1
+		} else {
+			high = middle
+		}
+	}
+	return low
+}
+
+// Of returns a node's events, in either direction, oldest first. The caller must not change them.
+func (h *History) Of(node int32, horizon int) []int32 {
+	all := h.byNode[h.nodeStarts[node]:h.nodeStarts[node+1]]
+	return all[:below(all, int32(horizon))]
+}
+
+// Between returns how many events went from src to dst, and the latest of them or −1.
+func (h *History) Between(src, dst int32, horizon int) (count, latest int) {
+	all := h.byPair[h.pairStarts[src]:h.pairStarts[src+1]]
+	end := below(all, pairKey(dst, horizon))
+	if end == 0 || all[end-1] < pairKey(dst, 0) {
+		return 0, -1
+	}
+	return end - below(all[:end], pairKey(dst, 0)), int(uint32(all[end-1]))
+}
+
+// PairFeatures is the number of values that [History.AppendPair] appends.
+const PairFeatures = 9
+
+// AppendPair appends what the past says of a link from u to v at a time: the count and the
+// recency of u→v events, of v→u events and of v's events; how little u and v have each done
+// since they last met; and whether they have met.
+//
+// Each value spans about 0 to 4, so that Adam's small steps can weigh it within an epoch.
+// Recency falls with the logarithm of the age, to zero at an age of e^logSpan seconds.
+func (h *History) AppendPair(to []float32, u, v int32, time int64, horizon int, logSpan float64) []float32 {
+	e, ofV := h.events, h.Of(v, horizon)
+	appendPast := func(count, latest int) {
+		recency := 0.0
+		if count > 0 {
+			recency = 4 - 4*math.Log(1+e.Seconds(time-e.Time[latest]))/logSpan
+		}
+		to = append(to, logCount(count), float32(recency))
+	}
+	forth, latestForth := h.Between(u, v, horizon)
+	back, latestBack := h.Between(v, u, horizon)
+	appendPast(forth, latestForth)
+	appendPast(back, latestBack)
+	if len(ofV) > 0 {
+		appendPast(len(ofV), int(ofV[len(ofV)-1]))
+	} else {
+		appendPast(0, -1)
+	}
+	met := max(latestForth, latestBack)
+	if met < 0 {
+		return append(to, 0, 0, 0)
+	}
+	afterMeeting := int32(e.later(met))
+	for _, own := range [2][]int32{h.Of(u, horizon), ofV} {
+		to = append(to, max(4-logCount(len(own)-below(own, afterMeeting))/2, 0))
+	}
+	return append(to, 4)
+}
+
+var smallLogs = func() (logs [1024]float32) {
+	for n := range logs {
+		logs[n] = float32(math.Log1p(float64(n)))
+	}
+	return logs
+}()
+
+func logCount(n int) float32 {
+	if n < len(smallLogs) {
+		return smallLogs[n]
+	}
+	return float32(math.Log1p(float64(n)))
+}

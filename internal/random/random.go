@@ -1,0 +1,54 @@
+// Package random makes random numbers from counters. A number depends only on the path of
+// keys that leads to it, such as (seed, epoch, event), so every rank and back end draws the
+// same one without sharing any state.
+package random
+
+import (
+	"hash/fnv"
+	"math"
+	"math/bits"
+)
+
+// A Key names one random number, and is the parent of further keys.
+type Key uint64
+
+// Seed returns the root key of a run.
+func Seed(seed uint64) Key { return Key(0).At(int(seed)) }
+
+// At returns the i-th child of k. The mixing function is SplitMix64's.
+func (k Key) At(i int) Key {
+	z := uint64(k) + (uint64(i)+1)*0x9e3779b97f4a7c15
+	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
+	z = (z ^ z>>27) * 0x94d049bb133111eb
+	return Key(z ^ z>>31)
+}
+
+// For returns the child of k that serves one purpose, such as "negatives".
+func (k Key) For(purpose string) Key {
+	h := fnv.New64a()
+	h.Write([]byte(purpose))
+	return k.At(int(h.Sum64()))
+}
+
+// Below returns an integer in [0, n).
+func (k Key) Below(n int) int {
+	hi, _ := bits.Mul64(uint64(k), uint64(n))
+	return int(hi)
+}
+
+// Float returns a number in [0, 1).
+func (k Key) Float() float64 { return float64(k>>11) / (1 << 53) }
+
+// Normal returns a standard normal number.
+func (k Key) Normal() float64 {
+	return math.Sqrt(-2*math.Log(1-k.At(0).Float())) * math.Cos(2*math.Pi*k.At(1).Float())
+}
+
+// Lane returns the i-th 32-bit number under a 32-bit key. It is the draw that kernels repeat
+// in C and CUDA, where 64-bit products are slow. The mixing function is MurmurHash3's.
+func Lane(key, i uint32) uint32 {
+	z := key + (i+1)*0x9e3779b9
+	z = (z ^ z>>16) * 0x85ebca6b
+	z = (z ^ z>>13) * 0xc2b2ae35
+	return z ^ z>>16
+}

@@ -1,0 +1,13 @@
+// The kernels for AVX2 with FMA: 16 registers of 8 floats.
+#include <immintrin.h>
+
+#define LANES 8
+#define TILE_VECTORS 2
+#define TARGET __attribute__((target("avx2,fma")))
+#define LOAD_FIRST(p, n) _mm256_maskload_ps(p, (__m256i)(lane_numbers() < (n)))
+#define SQUARE_ROOT(v) _mm256_sqrt_ps(v)
+#include "kernels.h"
+
+const weft_kernel *weft_avx2(void) {
+	return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? kernels : NULL;
+}

@@ -1,0 +1,20 @@
+// The kernels for AVX-512: 32 registers of 16 floats.
+// With WEFT_EMULATE_AVX512 the same code is built from narrower instructions, to be tested anywhere.
+#include <immintrin.h>
+
+#define LANES 16
+#define TILE_VECTORS 4
+#ifndef WEFT_EMULATE_AVX512
+#define TARGET __attribute__((target("avx512f,fma")))
+#define LOAD_FIRST(p, n) _mm512_maskz_loadu_ps((1u << (n)) - 1, p)
+#define STORE_FIRST(p, v, n) _mm512_mask_storeu_ps(p, (1u << (n)) - 1, v)
+#define SQUARE_ROOT(v) _mm512_sqrt_ps(v)
+#define SUPPORTED __builtin_cpu_supports("avx512f")
+#else
+#pragma GCC diagnostic ignored "-Wpsabi"
+#define TARGET
+#define SUPPORTED 1
+#endif
+#include "kernels.h"
+
+const weft_kernel *weft_avx512(void) { return SUPPORTED ? kernels : NULL; }

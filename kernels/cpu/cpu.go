@@ -1,0 +1,94 @@
+// Package cpu is the tuned CPU back end of package kernels: C kernels for AVX-512, AVX2 and NEON
+// from one source, chosen at run time, on a pool of threads. The thread count changes no bit of
+// any result. The instruction set may change the last ones.
+package cpu
+
+/*
+#cgo CFLAGS: -O2 -I${SRCDIR}/../internal/backend
+#cgo LDFLAGS: -lm -lpthread
+#include "cpu.h"
+*/
+import "C"
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+
+	"github.com/weftgraph/weft/kernels"
+	"github.com/weftgraph/weft/kernels/internal/backend"
+)
+
+// shareCost is the least work worth handing to another thread: about 10 µs.
+const shareCost = 200_000
+
+// instructionSets returns the sets that this processor runs, fastest first.
+func instructionSets() (names []string, tables map[string]*C.weft_kernel) {
+	baseline := map[string]string{"amd64": "sse2", "arm64": "neon"}[runtime.GOARCH]
+	tables = map[string]*C.weft_kernel{"avx512": C.weft_avx512(), "avx2": C.weft_avx2(), baseline: C.weft_baseline()}
+	for _, name := range []string{"avx512", "avx2", baseline} {
+		if tables[name] != nil {
+			names = append(names, name)
+		}
+	}
+	return names, tables
+}
+
+// InstructionSets names the kernels that this processor runs, fastest first.
+func InstructionSets() []string {
+	names, _ := instructionSets()
+	return names
+}
+
+// Open returns the CPU as a device with the given number of threads. It uses the fastest
+// instruction set, unless the environment variable WEFT_CPU names another.
+func Open(threads int) (*kernels.Device, error) {
+	names, tables := instructionSets()
+	name := cmp.Or(os.Getenv("WEFT_CPU"), names[0])
+	if tables[name] == nil {
+		return nil, fmt.Errorf("WEFT_CPU is %q, but this processor runs only %s; change or unset it", name, strings.Join(names, ", "))
+	}
+	threads = max(threads, 1)
+	pool := C.weft_pool_start(C.int(threads))
+	if pool == nil {
+		return nil, fmt.Errorf("cannot start %d threads; lower --threads", threads)
+	}
+	return kernels.NewDevice(&driver{set: name, kernels: tables[name], pool: pool, threads: threads}), nil
+}
+
+type driver struct {
+	backend.Host
+	set     string
+	kernels *C.weft_kernel
+	pool    *C.weft_pool
+	threads int
+}
+
+func (d *driver) Name() string {
+	if d.threads == 1 {
+		return fmt.Sprintf("CPU (%s, 1 thread)", d.set)
+	}
+	return fmt.Sprintf("CPU (%s, %d threads)", d.set, d.threads)
+}
+
+func (d *driver) NewStream() backend.Stream {
+	return &stream{driver: d, scratch: (*C.float)(backend.At(d.Alloc(4 * C.WEFT_SCRATCH)))}
+}
+
+func (d *driver) Close() error {
+	C.weft_pool_stop(d.pool)
+	return d.Host.Close()
+}
+
+type stream struct {
+	backend.HostStream
+	driver  *driver
+	scratch *C.float
+}
+
+func (s *stream) Launch(call *backend.Call) {
+	parts := min(max(call.Cost/shareCost, 1), s.driver.threads)
+	C.weft_run(s.driver.pool, s.driver.kernels, C.int(call.Kind), call.Args, C.int(parts), s.scratch)
+}

@@ -1,0 +1,26 @@
+// All the kernels, written once with vector types. A file that includes this one first defines
+//
+//	LANES         floats in a vector
+//	TILE_VECTORS  vectors across a register tile of the matrix product
+//	TARGET        the attribute that selects the instruction set
+//
+// and, where an instruction does it better than plain C, LOAD_FIRST, STORE_FIRST and SQUARE_ROOT.
+#include "vector.h"
+
+#include "matmul.h"
+#include "rows.h"
+#include "pointwise.h"
+#include "recurrent.h"
+#include "attention.h"
+#include "learning.h"
+
+// The kernel gets its own copy of the operands, which the compiler then knows no store can change.
+#define ENTRY(name) \
+	static TARGET void run_##name(const void *op, weft_share share) { \
+		const weft_##name##_op copy = *(const weft_##name##_op *)op; \
+		name(&copy, share); \
+	}
+WEFT_OPS(ENTRY)
+
+#define LISTED(name) run_##name,
+static const weft_kernel kernels[] = {WEFT_OPS(LISTED)};

@@ -1,0 +1,156 @@
+// The matrix product, after Goto and van de Geijn: a tile of C stays in registers, a packed panel
+// of B in the first-level cache, and a block of A in the second.
+//
+// Each element of C is one chain of multiply-adds in the order of k, wherever its tile, block or
+// thread lies. So a row's result does not depend on the other rows, nor on the thread count.
+
+enum {
+	TILE_ROWS = 6,
+	TILE_COLS = TILE_VECTORS * LANES,
+	BLOCK_ROWS = 12 * TILE_ROWS,
+	BLOCK_COLS = 320,
+	BLOCK_DEPTH = TILE_COLS <= 16 ? 256 : 128,
+};
+_Static_assert((BLOCK_COLS + BLOCK_ROWS + 1) * BLOCK_DEPTH <= WEFT_SCRATCH, "the packed blocks must fit");
+
+typedef struct {
+	const float *a, *panel;
+	const float *start; // what the sums start from, or NULL
+	float *c;
+	i64 a_stride, start_stride, c_stride, rows, cols, depth;
+} tile;
+
+// One tile, of a constant number of vectors. A is either packed, TILE_ROWS values for each k, or
+// read where it lies. Rows past the edge repeat the last one and are not stored.
+INLINE void multiply_tile(const tile *t, const int vectors, const bool packed, const bool whole) {
+	const int last = whole ? LANES : t->cols - (vectors - 1) * LANES;
+	const i64 rows = whole ? TILE_ROWS : t->rows;
+	const float *a[TILE_ROWS];
+	vec sums[TILE_ROWS][TILE_VECTORS];
+	UNROLLED for (int i = 0; i < TILE_ROWS; i++) {
+		i64 from = least(i, rows - 1);
+		a[i] = packed ? t->a + i : t->a + from * t->a_stride;
+		UNROLLED for (int v = 0; v < vectors; v++) {
+			int n = v == vectors - 1 ? last : LANES;
+			sums[i][v] = t->start ? get(t->start + from * t->start_stride + v * LANES, n) : splat(0);
+		}
+	}
+	const vec *b = (const vec *)t->panel;
+	const i64 depth = t->depth;
+	_Pragma("GCC unroll 4") for (i64 k = 0; k < depth; k++, b += vectors) {
+		UNROLLED for (int i = 0; i < TILE_ROWS; i++) {
+			float x = a[i][packed ? k * TILE_ROWS : k];
+			UNROLLED for (int v = 0; v < vectors; v++) sums[i][v] += x * b[v];
+		}
+	}
+	float *c = t->c;
+	const i64 stride = t->c_stride;
+	UNROLLED for (int i = 0; i < TILE_ROWS; i++) {
+		if (i >= rows) break;
+		UNROLLED for (int v = 0; v < vectors; v++) set(c + i * stride + v * LANES, sums[i][v], v == vectors - 1 ? last : LANES);
+	}
+}
+
+INLINE void multiply_any_tile(const tile *t, const bool packed) {
+	if (t->rows == TILE_ROWS && t->cols == TILE_COLS) return multiply_tile(t, TILE_VECTORS, packed, true);
+	UNROLLED for (int vectors = 1; vectors <= TILE_VECTORS; vectors++) {
+		if (t->cols <= vectors * LANES) return multiply_tile(t, vectors, packed, false);
+	}
+}
+
+static TARGET __attribute__((noinline)) void packed_tile(const tile *t) { multiply_any_tile(t, true); }
+static TARGET __attribute__((noinline)) void direct_tile(const tile *t) { multiply_any_tile(t, false); }
+
+#ifdef __clang__
+#define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (int __attribute__((vector_size(16)))){__VA_ARGS__})
+#endif
+
+INLINE void transpose_4x4(float *to, i64 to_stride, const float *from, i64 from_stride) {
+	quad r[4];
+	UNROLLED for (int i = 0; i < 4; i++) r[i] = *(const quad *)(from + i * from_stride);
+	quad low01 = SHUFFLE(r[0], r[1], 0, 4, 1, 5), high01 = SHUFFLE(r[0], r[1], 2, 6, 3, 7);
+	quad low23 = SHUFFLE(r[2], r[3], 0, 4, 1, 5), high23 = SHUFFLE(r[2], r[3], 2, 6, 3, 7);
+	*(quad *)to = SHUFFLE(low01, low23, 0, 1, 4, 5);
+	*(quad *)(to + to_stride) = SHUFFLE(low01, low23, 2, 3, 6, 7);
+	*(quad *)(to + 2 * to_stride) = SHUFFLE(high01, high23, 0, 1, 4, 5);
+	*(quad *)(to + 3 * to_stride) = SHUFFLE(high01, high23, 2, 3, 6, 7);
+}
+
+// Packs depth × cols of op(B) as panels of TILE_COLS columns. The last panel is only as many
+// vectors wide as it needs, and is padded with zeros.
+static TARGET void pack_b(float *packed, const float *b, i64 stride, bool transposed, i64 depth, i64 cols) {
+	for (i64 first = 0; first < cols; first += TILE_COLS) {
+		const i64 n = least(TILE_COLS, cols - first), width = ceil_div(n, LANES) * LANES;
+		float *panel = packed + first * depth;
+		if (!transposed && n == TILE_COLS) {
+			for (i64 k = 0; k < depth; k++)
+				UNROLLED for (int j = 0; j < TILE_COLS; j += LANES) set(panel + k * TILE_COLS + j, get(b + k * stride + first + j, LANES), LANES);
+		} else if (!transposed) {
+			for (i64 k = 0; k < depth; k++) EACH_VECTOR(j, m, n, set(panel + k * width + j, get(b + k * stride + first + j, m), LANES));
+		} else {
+			if (n < width) memset(panel, 0, 4 * width * depth);
+			const float *from = b + first * stride;
+			const i64 n4 = n & ~3, depth4 = depth & ~3;
+			for (i64 j = 0; j < n4; j += 4)
+				for (i64 k = 0; k < depth4; k += 4) transpose_4x4(panel + k * width + j, width, from + j * stride + k, stride);
+			for (i64 j = 0; j < n; j++)
+				for (i64 k = j < n4 ? depth4 : 0; k < depth; k++) panel[k * width + j] = from[j * stride + k];
+		}
+	}
+}
+
+// Packs rows × depth of Aᵀ as strips of TILE_ROWS rows, padded with zeros.
+static TARGET void pack_a(float *packed, const float *a, i64 stride, i64 rows, i64 depth) {
+	const i64 whole = rows - rows % TILE_ROWS;
+	for (i64 k = 0; k < depth; k++, a += stride, packed += TILE_ROWS) {
+		__builtin_prefetch(a + 8 * stride);
+		for (i64 i = 0; i < whole; i += TILE_ROWS) memcpy(packed + i * depth, a + i, 4 * TILE_ROWS);
+		if (whole == rows) continue;
+		UNROLLED for (int i = 0; i < TILE_ROWS; i++) packed[whole * depth + i] = whole + i < rows ? a[whole + i] : 0;
+	}
+}
+
+// The given rows and columns of one product.
+static TARGET void multiply_part(const weft_mat_mul_op *op, range rows, range cols, float *scratch) {
+	float *packed_b = scratch, *packed_a = scratch + BLOCK_COLS * BLOCK_DEPTH;
+	const i64 depth = op->trans_a ? op->a.rows : op->a.cols;
+	const i64 blocks = depth ? ceil_div(depth, BLOCK_DEPTH) : 1;
+	tile t = {.a_stride = op->a.stride, .c_stride = op->c.stride};
+	for (i64 j0 = cols.from; j0 < cols.to; j0 += BLOCK_COLS) {
+		const i64 j1 = least(cols.to, j0 + BLOCK_COLS);
+		for (i64 block = 0; block < blocks; block++) {
+			const i64 k = depth * block / blocks;
+			const bool resume = block > 0 || op->accumulate;
+			t.depth = depth * (block + 1) / blocks - k;
+			t.start_stride = resume ? op->c.stride : 0;
+			pack_b(packed_b, op->trans_b ? row(op->b, j0) + k : row(op->b, k) + j0, op->b.stride, op->trans_b, t.depth, j1 - j0);
+			for (i64 i0 = rows.from; i0 < rows.to; i0 += BLOCK_ROWS) {
+				const i64 i1 = least(rows.to, i0 + BLOCK_ROWS);
+				if (op->trans_a) pack_a(packed_a, row(op->a, k) + i0, op->a.stride, i1 - i0, t.depth);
+				for (i64 j = j0; j < j1; j += TILE_COLS) {
+					t.cols = least(TILE_COLS, j1 - j), t.panel = packed_b + (j - j0) * t.depth;
+					for (i64 i = i0; i < i1; i += TILE_ROWS) {
+						t.rows = least(TILE_ROWS, i1 - i), t.c = row(op->c, i) + j;
+						t.start = resume ? t.c : op->bias.cols ? op->bias.at + j : NULL;
+						t.a = op->trans_a ? packed_a + (i - i0) * t.depth : row(op->a, i) + k;
+						op->trans_a ? packed_tile(&t) : direct_tile(&t);
+					}
+				}
+			}
+		}
+	}
+}
+
+INLINE void mat_mul(const weft_mat_mul_op *op, weft_share share) {
+	range rows = {0, op->c.rows}, cols = {0, op->c.cols};
+	if (rows.to >= cols.to || !op->trans_a) rows = share_of(share, rows.to, TILE_ROWS);
+	else cols = share_of(share, cols.to, TILE_COLS);
+	if (rows.from == rows.to) return;
+	weft_mat_mul_op one = *op;
+	do {
+		multiply_part(&one, rows, cols, share.scratch);
+		one.a.at += op->step_a, one.b.at += op->step_b, one.c.at += op->step_c;
+	} while (--one.batch > 0);
+}

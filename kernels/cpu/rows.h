@@ -1,0 +1,112 @@
+// Kernels that move and add rows.
+
+// A list of weighted rows waiting to be summed into out. Summing many at once keeps the sums in registers.
+enum { MIX_ROWS = 48 };
+typedef struct {
+	float *out;
+	i64 cols;
+	bool accumulate;
+	int count;
+	const float *rows[MIX_ROWS];
+	float weights[MIX_ROWS];
+} mixture;
+
+INLINE void mix_begin(mixture *m, float *out, i64 cols, bool accumulate) {
+	m->out = out, m->cols = cols, m->accumulate = accumulate, m->count = 0;
+}
+
+// Columns from j on, a constant number of vectors of which the last holds n floats.
+INLINE void mix_columns(const mixture *m, i64 j, const int vectors, int n) {
+	vec sums[8];
+	UNROLLED for (int v = 0; v < vectors; v++) {
+		sums[v] = m->accumulate ? get(m->out + j + v * LANES, v == vectors - 1 ? n : LANES) : splat(0);
+	}
+	for (int r = 0; r < m->count; r++) {
+		const float *in = m->rows[r] + j;
+		UNROLLED for (int v = 0; v < vectors; v++) sums[v] += m->weights[r] * get(in + v * LANES, v == vectors - 1 ? n : LANES);
+	}
+	float *out = m->out + j;
+	UNROLLED for (int v = 0; v < vectors; v++) set(out + v * LANES, sums[v], v == vectors - 1 ? n : LANES);
+}
+
+static TARGET void mix_end(mixture *m) {
+	i64 j = 0;
+	for (; j + 8 * LANES <= m->cols; j += 8 * LANES) mix_columns(m, j, 8, LANES);
+	const int left = ceil_div(m->cols - j, LANES), n = m->cols - j - (left - 1) * LANES;
+	UNROLLED for (int vectors = 1; vectors <= 8; vectors++) {
+		if (vectors != left) continue;
+		if (n == LANES) mix_columns(m, j, vectors, LANES);
+		else mix_columns(m, j, vectors, n);
+	}
+	m->count = 0, m->accumulate = true;
+}
+
+INLINE void mix(mixture *m, float weight, const float *in) {
+	if (m->count == MIX_ROWS) mix_end(m);
+	m->weights[m->count] = weight, m->rows[m->count++] = in;
+}
+
+INLINE void copy_row(float *to, const float *from, i64 cols) { EACH_VECTOR(j, n, cols, set(to + j, get(from + j, n), n)); }
+
+INLINE void join(const weft_join_op *op, weft_share share) {
+	EACH_ROW(i, share, op->out.rows) {
+		float *out = row(op->out, i);
+		for (const weft_source *part = op->parts; part < op->parts + 8; out += part++->in.cols)
+			if (part->in.cols) copy_row(out, source_row(part, i), part->in.cols);
+	}
+}
+
+INLINE void sum(const weft_sum_op *op, weft_share share) {
+	mixture m;
+	EACH_ROW(i, share, op->out.rows) {
+		mix_begin(&m, row(op->out, i), op->out.cols, false);
+		for (int t = 0; t < 4; t++)
+			if (op->terms[t].in.cols) mix(&m, op->scales[t], source_row(&op->terms[t], i));
+		mix_end(&m);
+	}
+}
+
+INLINE void put(const weft_put_op *op, weft_share share) {
+	EACH_ROW(i, share, op->in.rows) copy_row(row(op->out, op->rows.at[i]), row(op->in, i), op->in.cols);
+}
+
+// A share's part of the segments, such that segments and their entries together are evenly shared.
+INLINE range share_of_segments(weft_share share, weft_indices starts) {
+	const i64 segments = starts.rows - 1;
+	const range work = share_of(share, segments + starts.at[segments] - starts.at[0], 1);
+	i64 cuts[2] = {work.from, work.to};
+	for (int c = 0; c < 2; c++) {
+		i64 low = 0, high = segments;
+		while (low < high) {
+			i64 middle = (low + high) / 2;
+			if (middle + starts.at[middle] - starts.at[0] < cuts[c]) low = middle + 1;
+			else high = middle;
+		}
+		cuts[c] = low;
+	}
+	return (range){cuts[0], cuts[1]};
+}
+
+#define EACH_SEGMENT(i, share, starts) \
+	for (i64 i = share_of_segments(share, starts).from, i##_end = share_of_segments(share, starts).to; i < i##_end; i++)
+
+INLINE void segment_sum(const weft_segment_sum_op *op, weft_share share) {
+	mixture m;
+	EACH_SEGMENT(i, share, op->starts) {
+		mix_begin(&m, row(op->out, i), op->out.cols, op->accumulate);
+		for (i64 j = op->starts.at[i]; j < op->starts.at[i + 1]; j++)
+			mix(&m, op->weights.cols ? op->weights.at[j] : 1, row(op->in, op->rows.at[j]));
+		mix_end(&m);
+	}
+}
+
+INLINE void column_sum(const weft_column_sum_op *op, weft_share share) {
+	const range cols = share_of(share, op->in.cols, 2 * LANES);
+	mixture m;
+	mix_begin(&m, op->out.at + cols.from, cols.to - cols.from, true);
+	for (i64 i = 0; i < op->in.rows; i++) {
+		mix(&m, 1, row(op->in, i) + cols.from);
+		if (i % 8 == 7) mix_end(&m); // few enough rows at once for the prefetcher to follow
+	}
+	mix_end(&m);
+}

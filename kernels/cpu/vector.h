@@ -1,0 +1,131 @@
+// Vectors, loops over them, and the functions of a vector that kernels need.
+#include <math.h>
+#include <string.h>
+
+#include "cpu.h"
+
+#define INLINE static inline TARGET __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 8")
+
+typedef float vec __attribute__((vector_size(4 * LANES)));
+typedef int ivec __attribute__((vector_size(4 * LANES)));
+typedef float loose_vec __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
+typedef float quad __attribute__((vector_size(16), aligned(4), may_alias));
+
+INLINE i64 least(i64 a, i64 b) { return a < b ? a : b; }
+INLINE i64 ceil_div(i64 a, i64 b) { return (a + b - 1) / b; }
+
+INLINE float *row(weft_matrix m, i64 i) { return m.at + i * m.stride; }
+INLINE const float *source_row(const weft_source *s, i64 i) { return row(s->in, s->rows.cols ? s->rows.at[i] : i); }
+
+typedef struct {
+	i64 from, to;
+} range;
+
+// A share's part of n items, cut at multiples of unit.
+INLINE range share_of(weft_share share, i64 n, i64 unit) {
+	i64 units = ceil_div(n, unit);
+	return (range){least(n, units * share.part / share.parts * unit), least(n, units * (share.part + 1) / share.parts * unit)};
+}
+
+#define EACH_ROW(i, share, rows) \
+	for (i64 i = share_of(share, rows, 1).from, i##_end = share_of(share, rows, 1).to; i < i##_end; i++)
+
+// Runs the body for each vector of a row: j is its first column, and n its length, which is a
+// constant in all but the last.
+#define EACH_VECTOR(j, n, cols, ...) \
+	do { \
+		i64 j = 0; \
+		for (; j + LANES <= (cols); j += LANES) { \
+			const int n = LANES; \
+			__VA_ARGS__; \
+		} \
+		if (j < (cols)) { \
+			const int n = (cols) - j; \
+			__VA_ARGS__; \
+		} \
+	} while (0)
+
+INLINE vec splat(float x) { return x - (vec){0}; }
+
+INLINE ivec lane_numbers(void) {
+	ivec numbers = {0};
+	for (int i = 0; i < LANES; i++) numbers[i] = i;
+	return numbers;
+}
+
+INLINE vec choose(ivec mask, vec yes, vec no) { return (vec)((mask & (ivec)yes) | (~mask & (ivec)no)); }
+INLINE vec keep_first(vec v, int n) { return (vec)((ivec)v & (lane_numbers() < n)); }
+INLINE vec magnitude(vec v) { return (vec)((ivec)v & 0x7fffffff); }
+
+// Copies n < LANES floats in pieces of fixed size, which unlike memcpy need no call.
+INLINE void copy_few(float *to, const float *from, int n) {
+	UNROLLED for (int piece = LANES / 2; piece; piece /= 2) {
+		if (!(n & piece)) continue;
+		memcpy(to, from, 4 * piece);
+		to += piece, from += piece;
+	}
+}
+
+// Loads n ≤ LANES floats and touches no others. The remaining lanes are zero.
+INLINE vec get(const float *p, int n) {
+	if (n == LANES) return *(const loose_vec *)p;
+#ifdef LOAD_FIRST
+	return LOAD_FIRST(p, n);
+#else
+	vec v = {0};
+	copy_few((float *)&v, p, n);
+	return v;
+#endif
+}
+
+INLINE void set(float *p, vec v, int n) {
+	if (n == LANES) {
+		*(loose_vec *)p = v;
+		return;
+	}
+#ifdef STORE_FIRST
+	STORE_FIRST(p, v, n);
+#else
+	copy_few(p, (const float *)&v, n);
+#endif
+}
+
+INLINE float total(vec v) {
+	union {
+		vec whole;
+		quad quads[LANES / 4];
+	} u = {v};
+	quad q = u.quads[0];
+	UNROLLED for (int i = 1; i < LANES / 4; i++) q += u.quads[i];
+	return (q[0] + q[2]) + (q[1] + q[3]);
+}
+
+INLINE vec square_root(vec v) {
+#ifdef SQUARE_ROOT
+	return SQUARE_ROOT(v);
+#else
+	for (int i = 0; i < LANES; i++) v[i] = sqrtf(v[i]);
+	return v;
+#endif
+}
+
+// e^x = 2^k·e^r with |r| ≤ ln2/2, and e^r by its Taylor series; 2 ulp. A NaN stays one.
+INLINE vec exponential(vec x) {
+	x = choose(x < -87.0f, splat(-87), x);
+	x = choose(x > 87.0f, splat(87), x);
+	const float shift = 0x1.8p23f; // adding it leaves the nearest integer in the lowest bits
+	vec shifted = x * (float)M_LOG2E + shift, k = shifted - shift;
+	vec r = x - k * 0x1.62e4p-1f - k * (float)(M_LN2 - 0x1.62e4p-1);
+	vec series = 1 + r * (1 + r * (1.f / 2 + r * (1.f / 6 + r * (1.f / 24 + r * (1.f / 120 + r * (1.f / 720))))));
+	return series * (vec)((((ivec)shifted + 127) & 0xff) << 23);
+}
+
+INLINE vec sigmoid(vec x) { return 1 / (1 + exponential(-x)); }
+INLINE vec tangent(vec x) { return 2 * sigmoid(2 * x) - 1; }
+
+// cos(2π·turns) for |turns| ≤ ½, as the sine of a quarter turn less, by its Taylor series.
+INLINE vec cosine(vec turns) {
+	vec x = (float)(2 * M_PI) * (0.25f - magnitude(turns)), s = x * x;
+	return x * (1 + s * (-1.f / 6 + s * (1.f / 120 + s * (-1.f / 5040 + s * (1.f / 362880 + s * (-1.f / 39916800))))));
+}

@@ -1,0 +1,55 @@
+package kernels
+
+import "math"
+
+// Logistic is binary cross-entropy and its gradient. Logits is a column whose first Positives
+// rows are true pairs and whose other rows are false ones.
+//
+//	Loss = Scale·(Σ_true softplus(−x) + Σ_false softplus(x))
+type Logistic struct {
+	Loss, DLogits, Logits Matrix
+	Positives             int
+	Scale                 float32
+}
+
+func (op Logistic) cost() int { return 1 + curveCost*op.Logits.rows }
+
+func (op Logistic) define() {
+	loss := 0.0
+	for i := range op.Logits.rows {
+		sign := float32(1)
+		if i < op.Positives {
+			sign = -1
+		}
+		x := sign * op.Logits.at(i)
+		loss += max(float64(x), 0) + math.Log1p(math.Exp(-math.Abs(float64(x))))
+		op.DLogits.row(i)[0] = op.Scale * sign * sigmoid(x)
+	}
+	op.Loss.row(0)[0] = op.Scale * float32(loss)
+}
+
+// Adam takes one step on single rows of weights, and clears Grads for the next. With
+// g = Grads + Decay·Weights:
+//
+//	Mean += MeanRate·(g − Mean)    Square += SquareRate·(g² − Square)
+//	Weights −= Rate·Mean / (√Square·SquareScale + Epsilon)
+//
+// MeanRate and SquareRate are 1−β₁ and 1−β₂. Rate and SquareScale carry the bias corrections.
+type Adam struct {
+	Weights, Grads, Mean, Square      Matrix
+	MeanRate, SquareRate              float32
+	Rate, SquareScale, Epsilon, Decay float32
+}
+
+func (op Adam) cost() int { return curveCost * op.Weights.size() }
+
+func (op Adam) define() {
+	weights, grads, mean, square := op.Weights.row(0), op.Grads.row(0), op.Mean.row(0), op.Square.row(0)
+	for j := range weights {
+		g := grads[j] + op.Decay*weights[j]
+		mean[j] += op.MeanRate * (g - mean[j])
+		square[j] += op.SquareRate * (g*g - square[j])
+		weights[j] -= op.Rate * mean[j] / (float32(math.Sqrt(float64(square[j])))*op.SquareScale + op.Epsilon)
+		grads[j] = 0
+	}
+}

@@ -1,0 +1,114 @@
+package kernels
+
+// Costs of one element that is moved, or passed through a transcendental function, in multiply-adds.
+const (
+	moveCost  = 8
+	curveCost = 32
+)
+
+// Join sets each row of Out to that row of the parts, side by side. It copies bits, so it also
+// carries times. With one part it is a gather, or a copy.
+type Join struct {
+	Out   Matrix
+	Parts [8]Source
+}
+
+func (op Join) cost() int { return moveCost * op.Out.size() }
+
+func (op Join) define() {
+	for i := range op.Out.rows {
+		out := op.Out.row(i)
+		for _, part := range op.Parts {
+			out = out[copy(out, part.row(i)):]
+		}
+	}
+}
+
+// Sum is Out = Σ Scales[t]·Terms[t]. With no terms it clears Out. A term without an index may be Out itself.
+type Sum struct {
+	Out    Matrix
+	Terms  [4]Source
+	Scales [4]float32
+}
+
+func (op Sum) cost() int { return moveCost * op.Out.size() }
+
+func (op Sum) define() {
+	for i := range op.Out.rows {
+		sums := make([]float32, op.Out.cols)
+		for t, term := range op.Terms {
+			for j, x := range term.row(i) {
+				sums[j] += op.Scales[t] * x
+			}
+		}
+		copy(op.Out.row(i), sums)
+	}
+}
+
+// Put copies the i-th row of In, bit for bit, to row Rows[i] of Out. Rows holds no number twice.
+type Put struct {
+	Out, In Matrix
+	Rows    Index
+}
+
+func (op Put) cost() int { return moveCost * op.In.size() }
+
+func (op Put) define() {
+	for i := range op.In.rows {
+		copy(op.Out.row(int(op.Rows.at(i))), op.In.row(i))
+	}
+}
+
+// SegmentSum is Out[i] = Σ Weights[j]·In[Rows[j]] over Starts[i] ≤ j < Starts[i+1], added to Out
+// with Accumulate. Without Weights they are 1.
+//
+// It is a sparse product, and also the scatter that undoes a gather: given the gather's index
+// sorted by row, each output row has one writer and one order, so no atomics are needed.
+type SegmentSum struct {
+	Out, In      Matrix
+	Starts, Rows Index
+	Weights      Matrix // a dense column
+	Accumulate   bool
+}
+
+func (op SegmentSum) cost() int { return moveCost * op.Out.cols * (op.Out.rows + op.Rows.rows) }
+
+func (op SegmentSum) define() {
+	for i := range op.Out.rows {
+		out := op.Out.row(i)
+		if !op.Accumulate {
+			clear(out)
+		}
+		for j := int(op.Starts.at(i)); j < int(op.Starts.at(i+1)); j++ {
+			weight := float32(1)
+			if op.Weights.present() {
+				weight = op.Weights.at(j)
+			}
+			addScaled(out, weight, op.In.row(int(op.Rows.at(j))))
+		}
+	}
+}
+
+// ColumnSum adds every row of In to the single row of Out. It is the gradient of a bias.
+type ColumnSum struct{ Out, In Matrix }
+
+func (op ColumnSum) cost() int { return moveCost * op.In.size() }
+
+func (op ColumnSum) define() {
+	for i := range op.In.rows {
+		addScaled(op.Out.row(0), 1, op.In.row(i))
+	}
+}
+
+func addScaled(to []float32, scale float32, from []float32) {
+	for j := range to {
+		to[j] += scale * from[j]
+	}
+}
+
+func dot(a, b []float32) (sum float64) {
+	for j := range a {
+		sum += float64(a[j]) * float64(b[j])
+	}
+	return sum
+}

@@ -1,0 +1,77 @@
+package model
+
+import "github.com/weftgraph/weft/nn"
+
+// An Event model predicts the links of an event stream. It keeps one row for each node, which
+// starts as zeros, and which the trainer stores, reads and writes for it.
+//
+// For each batch the trainer reads the rows of the distinct nodes involved, and calls the four
+// methods. Each must treat rows alike and alone, since a batch may be cut among ranks in any way.
+type Event interface {
+	// Update returns the nodes' present states from their stored rows, which are constants.
+	Update(rows nn.Tensor) nn.Tensor
+	// Embed returns a vector for each root, from the states that Update returned.
+	Embed(state nn.Tensor, roots *Roots) nn.Tensor
+	// Score returns a column of logits, one for each pair of embeddings. Pair is absent without pair features.
+	Score(src, dst, pair nn.Tensor) nn.Tensor
+	// Mail returns the new row of each delivery's recipient: its fields side by side, in the order declared.
+	Mail(rows, state nn.Tensor, deliveries *Deliveries) nn.Tensor
+}
+
+// An EventSetup is what a model is built from. The model adds its layers to Params, and declares
+// the fields of a node's row with [EventSetup.Floats] and [EventSetup.Time].
+type EventSetup struct {
+	Params  *nn.Params
+	Width   int     // --width
+	Heads   int     // --heads
+	Dropout float64 // --dropout
+
+	// The widths of the features, each zero where there are none.
+	NodeFeatures, EdgeFeatures, PairFeatures int
+	TicksPerSecond                           int64
+
+	rowWidth int
+}
+
+// A Field is some columns of a node's row.
+type Field struct{ from, to int }
+
+// Floats declares a field of n numbers.
+func (s *EventSetup) Floats(n int) Field {
+	s.rowWidth += n
+	return Field{s.rowWidth - n, s.rowWidth}
+}
+
+// Time declares a field that holds a time, counted from the stream's first event.
+func (s *EventSetup) Time() Field { return s.Floats(2) }
+
+// RowWidth returns the number of 32-bit words in the fields declared so far.
+func (s *EventSetup) RowWidth() int { return s.rowWidth }
+
+// Of returns the field's columns of some rows.
+func (f Field) Of(rows nn.Tensor) nn.Tensor { return rows.Cols(f.from, f.to) }
+
+// Roots are the nodes to embed, each at its own time. Each has a slot for each of its latest
+// events before that time.
+type Roots struct {
+	NodeFeatures nn.Tensor // a row for each state
+
+	Distinct nn.Index // picks from the states the nodes that are roots, once each
+	Which    nn.Index // picks each root from those
+
+	Slots        nn.Segments
+	Neighbours   nn.Index  // picks from the states the other end of each slot's event
+	Ages         nn.Tensor // the time from each slot's event to its root's
+	EdgeFeatures nn.Tensor // a row for each slot
+}
+
+// Own returns each root's row of a tensor that has a row for each state.
+func (r *Roots) Own(x nn.Tensor) nn.Tensor { return x.Gather(r.Distinct).Expand(r.Which) }
+
+// Deliveries are the batch's events as mail: for each node that took part, its last one.
+type Deliveries struct {
+	To, From     nn.Index // pick from the rows and states the recipient, and the event's other end
+	Times        nn.Tensor
+	EdgeFeatures nn.Tensor
+	Ones         nn.Tensor // a column of ones
+}

@@ -1,0 +1,35 @@
+package nn
+
+import (
+	"math"
+
+	"github.com/weftgraph/weft/kernels"
+)
+
+// Adam is the optimiser of Kingma and Ba, with β₁ = 0.9, β₂ = 0.999 and ε = 10⁻⁸.
+// Its exported fields are all of its state.
+type Adam struct {
+	Mean, Square kernels.Matrix // laid out like the weights
+	Steps        int
+
+	params *Params
+	rate   float64
+}
+
+// NewAdam returns an optimiser for parameters that have been placed.
+func NewAdam(params *Params, rate float64) *Adam {
+	n := params.weights.Cols()
+	return &Adam{Mean: zeros(params.stream, n), Square: zeros(params.stream, n), params: params, rate: rate}
+}
+
+// Step moves the weights along the gradients, and clears the gradients.
+func (a *Adam) Step() {
+	const beta1, beta2 = 0.9, 0.999
+	a.Steps++
+	kernels.Run(a.params.stream, kernels.Adam{
+		Weights: a.params.weights, Grads: a.params.grads, Mean: a.Mean, Square: a.Square,
+		MeanRate: 1 - beta1, SquareRate: 1 - beta2, Epsilon: 1e-8,
+		Rate:        float32(a.rate / (1 - math.Pow(beta1, float64(a.Steps)))),
+		SquareScale: float32(1 / math.Sqrt(1-math.Pow(beta2, float64(a.Steps)))),
+	})
+}

@@ -1,0 +1,178 @@
+package nn
+
+import "github.com/weftgraph/weft/kernels"
+
+// Join returns up to eight tensors side by side. It copies bits, so it may join times too.
+func Join(parts ...Tensor) Tensor {
+	var s joinStep
+	if s.count = present("Join", s.parts[:], parts); s.count == 0 {
+		return Tensor{}
+	}
+	var op kernels.Join
+	cols := 0
+	for i, part := range s.parts[:s.count] {
+		op.Parts[i], cols = part.source(), cols+part.cols()
+	}
+	t := s.parts[0].tape
+	s.out = t.output(s.parts[0].rows(), cols, parts...)
+	op.Out = s.out.value
+	kernels.Run(t.stream, op)
+	record(t, s)
+	return s.out
+}
+
+type joinStep struct {
+	out   Tensor
+	parts [len(kernels.Join{}.Parts)]Tensor
+	count int
+}
+
+func (s *joinStep) backward(*Tape) {
+	if g, ok := s.out.grad(); ok {
+		at := 0
+		for _, part := range s.parts[:s.count] {
+			part.receive(g.ColRange(at, at+part.cols()), true)
+			at += part.cols()
+		}
+	}
+}
+
+// Sum returns the sum of up to four tensors of one shape.
+func Sum(terms ...Tensor) Tensor {
+	s := sumStep{scales: [4]float32{1, 1, 1, 1}}
+	if s.count = present("Sum", s.terms[:], terms); s.count <= 1 {
+		return s.terms[0]
+	}
+	return s.run()
+}
+
+// Scale returns x times a number.
+func (x Tensor) Scale(by float32) Tensor {
+	return sumStep{terms: [4]Tensor{x}, scales: [4]float32{by}, count: 1}.run()
+}
+
+type sumStep struct {
+	out    Tensor
+	terms  [len(kernels.Sum{}.Terms)]Tensor
+	scales [len(kernels.Sum{}.Terms)]float32
+	count  int
+}
+
+func (s sumStep) run() Tensor {
+	first := s.terms[0]
+	s.out = first.tape.output(first.rows(), first.cols(), s.terms[:s.count]...)
+	op := kernels.Sum{Out: s.out.value, Scales: s.scales}
+	for i, term := range s.terms[:s.count] {
+		if op.Terms[i] = term.source(); term.rows() != first.rows() || term.cols() != first.cols() {
+			mismatch("Sum", first, term)
+		}
+	}
+	kernels.Run(first.tape.stream, op)
+	record(first.tape, s)
+	return s.out
+}
+
+func (s sumStep) backward(t *Tape) {
+	g, ok := s.out.grad()
+	for i, term := range s.terms[:s.count] {
+		switch {
+		case !ok || !term.learns():
+		case s.scales[i] == 1:
+			term.receive(g, true)
+		default:
+			scaled := t.Matrix(g.Rows(), g.Cols())
+			kernels.Run(t.stream, kernels.Sum{Out: scaled, Terms: [4]kernels.Source{{In: g}}, Scales: [4]float32{s.scales[i]}})
+			term.receive(scaled, false)
+		}
+	}
+}
+
+// Mul returns x⊙y.
+func (x Tensor) Mul(y Tensor) Tensor {
+	if x.rows() != y.rows() || x.cols() != y.cols() {
+		mismatch("Mul", x, y)
+	}
+	s := mulStep{factors: [2]Tensor{x.plain(), y.plain()}, out: x.tape.output(x.rows(), x.cols(), x, y)}
+	kernels.Run(x.tape.stream, kernels.Multiply{Out: s.out.value, A: s.factors[0].value, B: s.factors[1].value})
+	record(x.tape, s)
+	return s.out
+}
+
+type mulStep struct {
+	out     Tensor
+	factors [2]Tensor
+}
+
+func (s *mulStep) backward(t *Tape) {
+	g, ok := s.out.grad()
+	for i, factor := range s.factors {
+		if ok && factor.learns() {
+			d := t.Matrix(g.Rows(), g.Cols())
+			kernels.Run(t.stream, kernels.Multiply{Out: d, A: g, B: s.factors[1-i].value})
+			factor.receive(d, false)
+		}
+	}
+}
+
+// ReLU returns max(x, 0).
+func (x Tensor) ReLU() Tensor { return x.plain().activate(kernels.ReLU) }
+
+// Sigmoid returns 1/(1+e⁻ˣ).
+func (x Tensor) Sigmoid() Tensor { return x.plain().activate(kernels.Sigmoid) }
+
+// Tanh returns the hyperbolic tangent of x.
+func (x Tensor) Tanh() Tensor { return x.plain().activate(kernels.Tanh) }
+
+func (x Tensor) activate(curve kernels.Curve) Tensor {
+	s := activateStep{in: x, out: x.tape.output(x.rows(), x.cols(), x), curve: curve}
+	kernels.Run(x.tape.stream, kernels.Activate{Out: s.out.value, In: x.value, Curve: curve})
+	record(x.tape, s)
+	return s.out
+}
+
+type activateStep struct {
+	out, in Tensor
+	curve   kernels.Curve
+}
+
+func (s *activateStep) backward(t *Tape) {
+	if g, ok := s.out.grad(); ok {
+		d := t.Matrix(g.Rows(), g.Cols())
+		kernels.Run(t.stream, kernels.ActivateGrad{DIn: d, DOut: g, Out: s.out.value, Curve: s.curve})
+		s.in.receive(d, false)
+	}
+}
+
+// LayerNorm gives each row mean 0 and variance 1. It has no parameters.
+func (x Tensor) LayerNorm() Tensor {
+	t := x.tape
+	s := normStep{in: x.plain(), out: t.output(x.rows(), x.cols(), x), scale: t.Matrix(x.rows(), 1)}
+	kernels.Run(t.stream, kernels.LayerNorm{Out: s.out.value, Scale: s.scale, In: s.in.value, Epsilon: 1e-5})
+	record(t, s)
+	return s.out
+}
+
+type normStep struct {
+	out, in Tensor
+	scale   kernels.Matrix
+}
+
+func (s *normStep) backward(t *Tape) {
+	if g, ok := s.out.grad(); ok {
+		d := t.Matrix(g.Rows(), g.Cols())
+		kernels.Run(t.stream, kernels.LayerNormGrad{DIn: d, DOut: g, Out: s.out.value, Scale: s.scale})
+		s.in.receive(d, false)
+	}
+}
+
+// Logistic writes scale times the binary cross-entropy of a column of logits to the 1×1 matrix
+// loss, and makes it what [Tape.Backward] differentiates. The first positives rows are true pairs.
+func (t *Tape) Logistic(loss kernels.Matrix, logits Tensor, positives int, scale float32) {
+	logits = logits.plain()
+	if logits.cols() != 1 {
+		mismatch("a logit for each pair", logits, loss)
+	}
+	d := t.Matrix(logits.rows(), 1)
+	kernels.Run(t.stream, kernels.Logistic{Loss: loss, DLogits: d, Logits: logits.value, Positives: positives, Scale: scale})
+	logits.receive(d, false)
+}

@@ -1,0 +1,85 @@
+package nn
+
+import (
+	"fmt"
+
+	"github.com/weftgraph/weft/internal/random"
+	"github.com/weftgraph/weft/kernels"
+)
+
+// Params holds a model's parameters in one flat buffer, and their gradients in another.
+type Params struct {
+	stream         *kernels.Stream
+	key            random.Key
+	list           []*Param
+	initial        []float32
+	weights, grads kernels.Matrix
+}
+
+// A Param is one named matrix among a model's parameters.
+type Param struct {
+	name               string
+	rows, cols, offset int
+	node               int // on the tape, once the present step has used it
+}
+
+// NewParams returns an empty set. A parameter's first value depends only on the seed and its name.
+func NewParams(stream *kernels.Stream, seed uint64) *Params {
+	return &Params{stream: stream, key: random.Seed(seed).For("weights")}
+}
+
+// uniform adds a parameter that starts in [−bound, bound).
+func (p *Params) uniform(name string, rows, cols int, bound float64) *Param {
+	if p.weights.Rows() > 0 {
+		panic("nn: parameter " + name + " comes too late; make every layer when the model is built")
+	}
+	for _, other := range p.list {
+		if other.name == name {
+			panic("nn: two parameters are named " + name)
+		}
+	}
+	param := &Param{name: name, rows: rows, cols: cols, offset: len(p.initial)}
+	p.list = append(p.list, param)
+	key := p.key.For(name)
+	for i := range rows * cols {
+		p.initial = append(p.initial, float32(bound*(2*key.At(i).Float()-1)))
+	}
+	return param
+}
+
+// Place puts the parameters on the device, after the model has made them all.
+func (p *Params) Place() {
+	p.weights, p.grads = zeros(p.stream, len(p.initial)), zeros(p.stream, len(p.initial))
+	kernels.Upload(p.stream, p.weights, p.initial)
+	p.initial = nil
+}
+
+func zeros(stream *kernels.Stream, n int) kernels.Matrix {
+	m := kernels.Alloc[float32](stream.Device(), 1, n)
+	kernels.Run(stream, kernels.Sum{Out: m})
+	return m
+}
+
+// List returns the parameters in the order of the flat buffers.
+func (p *Params) List() []*Param { return p.list }
+
+// Weights returns all the parameters as one row.
+func (p *Params) Weights() kernels.Matrix { return p.weights }
+
+// Grads returns all the gradients as one row.
+func (p *Params) Grads() kernels.Matrix { return p.grads }
+
+// Name returns the name under which the parameter is saved.
+func (p *Param) Name() string { return p.name }
+
+// Shape returns the numbers of rows and columns.
+func (p *Param) Shape() (rows, cols int) { return p.rows, p.cols }
+
+// Span returns the parameter's place in the flat buffers.
+func (p *Param) Span() (from, to int) { return p.offset, p.offset + p.rows*p.cols }
+
+func (p *Param) String() string { return fmt.Sprintf("%d×%d (%s)", p.rows, p.cols, p.name) }
+
+func (p *Param) in(flat kernels.Matrix) kernels.Matrix {
+	return flat.ColRange(p.Span()).Reshape(p.rows, p.cols)
+}

@@ -1,0 +1,119 @@
+// Package nn is what models are written with: tensors on a tape, layers, losses and Adam.
+// It knows no rank and no file, and never reads a number that is on the device.
+//
+// A model uses [Tensor], the layers and [Params]. The trainer also uses [Tape], [Feed] and [Adam].
+// A mismatch of shapes is a programmer's error, and panics with both shapes.
+package nn
+
+import "github.com/weftgraph/weft/kernels"
+
+// A Tape runs one step's operations on a stream and remembers how to take them backward.
+// Its tensors live until the next [Tape.Begin].
+type Tape struct {
+	stream   *kernels.Stream
+	arena    *kernels.Arena
+	params   *Params
+	learning bool
+	nodes    []node // node 0 stands for every constant
+	steps    []step // those from count on are kept for their memory
+	count    int
+	done     func(*Param)
+}
+
+// A node is a value whose gradient is wanted.
+type node struct {
+	rows, cols int
+	grad       kernels.Matrix // absent until something contributes to it
+	borrowed   bool           // grad is also another node's, so it must not be written
+}
+
+// A step is an operation that can pass its output's gradient on to its inputs.
+type step interface{ backward(t *Tape) }
+
+// NewTape returns a tape for models with the given parameters, on their stream.
+func NewTape(params *Params) *Tape {
+	return &Tape{stream: params.stream, arena: params.stream.Device().NewArena(), params: params}
+}
+
+// Begin forgets the last step. Dropout and gradients happen only when learning.
+func (t *Tape) Begin(learning bool) {
+	t.arena.Release(kernels.Mark{})
+	t.learning, t.nodes, t.count = learning, append(t.nodes[:0], node{}), 0
+	for _, p := range t.params.list {
+		p.node = 0
+	}
+}
+
+// Matrix returns memory that lives as long as the step's tensors.
+func (t *Tape) Matrix(rows, cols int) kernels.Matrix { return t.arena.Matrix(rows, cols) }
+
+// Constant returns a tensor that takes no gradient.
+func (t *Tape) Constant(m kernels.Matrix) Tensor { return Tensor{tape: t, value: m} }
+
+// Backward adds the loss's gradient to those of the parameters. If done is not nil, it is called
+// for every parameter as soon as the stream has been given all the work on its gradient. The
+// order depends on the model alone, so it is the same on a rank with no rows.
+func (t *Tape) Backward(done func(*Param)) {
+	t.done = done
+	for _, p := range t.params.list {
+		if p.node == 0 {
+			firstUse{p}.backward(t)
+		}
+	}
+	for i := t.count - 1; i >= 0; i-- {
+		t.steps[i].backward(t)
+	}
+}
+
+// firstUse stands on the tape before every use of a parameter, so backward reaches it after all of them.
+type firstUse struct{ param *Param }
+
+func (s firstUse) backward(t *Tape) {
+	if t.done != nil {
+		t.done(s.param)
+	}
+}
+
+// use returns a parameter as a tensor.
+func (t *Tape) use(p *Param) Tensor {
+	if t.learning && p.node == 0 {
+		p.node = len(t.nodes)
+		t.nodes = append(t.nodes, node{rows: p.rows, cols: p.cols, grad: p.in(t.params.grads)})
+		record(t, firstUse{p})
+	}
+	return Tensor{tape: t, value: p.in(t.params.weights), node: p.node}
+}
+
+// output returns a new tensor, which takes a gradient if any input does.
+func (t *Tape) output(rows, cols int, inputs ...Tensor) Tensor {
+	out := t.Constant(t.Matrix(rows, cols))
+	for _, x := range inputs {
+		if x.learns() {
+			out.node = len(t.nodes)
+			t.nodes = append(t.nodes, node{rows: rows, cols: cols})
+			break
+		}
+	}
+	return out
+}
+
+// record appends a step. One step is shaped like the last, so its slot can nearly always be
+// reused, and a steady loop makes no garbage.
+func record[S any, P interface {
+	*S
+	step
+}](t *Tape, s S) {
+	if !t.learning {
+		return
+	}
+	if t.count == len(t.steps) {
+		t.steps = append(t.steps, nil)
+	}
+	slot, ok := t.steps[t.count].(P)
+	if !ok {
+		slot = new(S)
+		t.steps[t.count] = slot
+	}
+	*slot = s
+	t.count++
+}
