@@ -41,7 +41,8 @@ var (
 	// Fibers switch stacks, which a hardware shadow stack would not allow.
 	commonFlags = []string{"-std=c++17", "-O2", "-fPIC", "-fvisibility=hidden", "-fno-gnu-unique", "-fcf-protection=none"}
 	kernelFlags = slices.Concat(commonFlags, []string{
-		"-g1", "-fno-exceptions", "-fno-strict-aliasing", "-fno-math-errno", "-ffp-contract=off",
+		"-gdwarf-4", "-g1", "-fno-optimize-sibling-calls", // for the source line of a violation
+		"-fno-exceptions", "-fno-strict-aliasing", "-fno-math-errno", "-ffp-contract=off",
 		"-fsanitize=thread", "--param=tsan-instrument-func-entry-exit=0",
 	})
 	linkFlags = []string{"-shared", "-pthread", "-Wl,-z,defs,-z,nodelete,-Bsymbolic,-rpath,$ORIGIN"}

@@ -27,7 +27,7 @@ func TestPlantedFaultsAreNamed(t *testing.T) {
 		"missing-barrier":   {"no_barrier", "weak_barrier", "shuffle_as_barrier", "no_second_barrier", "one_word"},
 		"block-race":        {"blocks_share_word"},
 		"missing-wait":      {"read_unordered", "write_unordered", "event_too_early", "hidden_reader", "product_unordered"},
-		"out-of-bounds":     {"overrun", "shared_overrun", "copy_overrun", "product_overrun"},
+		"out-of-bounds":     {"overrun", "vector_overrun", "shared_overrun", "copy_overrun", "product_overrun"},
 		"host-pointer":      {"host_operand", "pinned_operand"},
 		"use-after-free":    {"freed_operand"},
 		"misaligned":        {"unaligned"},

@@ -35,9 +35,11 @@
 //
 // Fresh memory holds [Poison], and host code that touches device memory gets a segmentation fault.
 //
-// The doubles know allocations, not the tensors that an arena cuts from them, so an overrun into a
-// neighbouring tensor shows only as a race or a wrong result. They never run the PTX, have no dynamic
-// shared memory, and say nothing of real rounding, transports or speed. They need x86-64 Linux and g++.
+// Conflicts are found between pieces of work that have run, so a test should end by waiting for every
+// stream. The doubles know allocations, not the tensors that an arena cuts from them, so an overrun
+// into a neighbouring tensor shows only as a race or a wrong result. They never run the PTX, have no
+// dynamic shared memory, and say nothing of real rounding, transports or speed. They need x86-64 Linux
+// and g++.
 package gpudouble
 
 import (

@@ -64,7 +64,7 @@ inline void setThread(unsigned thread) {
   now.stamp = (now.stamp & ~(Stamp{maxThreads - 1} << threadShift)) | Stamp{thread} << threadShift;
 }
 
-inline bool ordered(Stamp earlier) {
+[[gnu::always_inline]] inline bool ordered(Stamp earlier) {
   if (earlier < now.op) return earlier <= now.clock[streamOf(earlier)];
   if (earlier < now.block || (earlier & spread) == byGrid) return false;
   if (earlier < now.barrier) return true;
@@ -82,7 +82,7 @@ inline Stamp widened(Stamp earlier) {
 
 // tryRead and tryWrite record the usual access to a whole word. They return false, having changed
 // nothing, where recordAccess must look closer.
-inline bool tryRead(Cell& cell) {
+[[gnu::always_inline]] inline bool tryRead(Cell& cell) {
   if (!ordered(cell.write)) return false;
   Stamp last = cell.read, stamp = now.stamp | allBytes | (last & moreReaders);
   if (!ordered(last)) {
@@ -93,7 +93,7 @@ inline bool tryRead(Cell& cell) {
   return true;
 }
 
-inline bool tryWrite(Cell& cell) {
+[[gnu::always_inline]] inline bool tryWrite(Cell& cell) {
   if (!ordered(cell.write) || !ordered(cell.read) || cell.read & moreReaders) return false;
   cell = {now.stamp | allBytes, 0};
   return true;

@@ -40,7 +40,7 @@ inline std::string ptx(const char* header = ".version 8.0\n.target sm_70", size_
   std::string text = std::string("// .entry in a comment\n") + header + "\n.address_size 64\n";
   for (const char* name : {"twice", "centre", "reverse_block", "reverse_warp", "no_barrier", "weak_barrier",
                            "shuffle_as_barrier", "no_second_barrier", "lanes", "one_word", "overrun", "unaligned",
-                           "shared_overrun", "split_barrier", "split_shuffle"}) {
+                           "vector_overrun", "shared_overrun", "split_barrier", "split_shuffle"}) {
     text += std::string(".visible .entry ") + name + "(\n.param .align 8 .b8 p[" + std::to_string(width) +
             "]\n)\n.maxntid 256, 1, 1\n{\nret;\n}\n";
   }

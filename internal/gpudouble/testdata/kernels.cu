@@ -66,10 +66,14 @@ extern "C" __global__ void arrivals(int* counter, float* out, float scale) {
 
 KERNEL(one_word) { op.out[0] = op.in[flat()]; }
 KERNEL(overrun) { op.out[flat() + 1] = 0; }
+KERNEL(vector_overrun) {
+  const float4* __restrict__ in = reinterpret_cast<const float4*>(op.in);
+  op.out[flat()] = in[flat() + 1].w;
+}
 KERNEL(unaligned) { reinterpret_cast<double*>(op.out + 1)[flat()] = 0; }
 
 KERNEL(shared_overrun) {
-  __shared__ float tile[256];
+  static __shared__ __align__(16) float tile[256];
   tile[threadIdx.x + op.rows] = 0;
   __syncthreads();
   op.out[flat()] = tile[threadIdx.x];
