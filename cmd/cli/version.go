@@ -1,0 +1,30 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/urfave/cli/v2"
+)
+
+// version is set by the Makefile.
+var version string
+
+func versionCommand() *cli.Command {
+	return &cli.Command{Name: "version", Usage: "print the version", Action: printVersion}
+}
+
+func printVersion(c *cli.Context) error {
+	if err := arguments(c, 0, 0); err != nil {
+		return err
+	}
+	name := version
+	if build, ok := debug.ReadBuildInfo(); name == "" && ok {
+		name = build.Main.Version
+	}
+	return show(c, map[string]string{"version": name, "go": runtime.Version()}, func(w io.Writer) {
+		fmt.Fprintf(w, "weft %s (%s)\n", name, runtime.Version())
+	})
+}

@@ -1,0 +1,68 @@
+package io
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"os"
+
+	"github.com/weftgraph/weft/io/internal/disk"
+	"github.com/weftgraph/weft/io/internal/hdf5"
+)
+
+// Arrays is the content of a model's or a checkpoint's file. To read one, give a pointer as
+// About, and the wanted arrays with their names and with room for their values.
+type Arrays struct {
+	About any // stored as JSON
+	List  []Array
+}
+
+// An Array is a named matrix.
+type Array struct {
+	Name   string
+	Cols   int
+	Values []float32
+}
+
+// The file ends in the SHA-256 of all before it. HDF5 readers pass over it, and it covers the
+// structure, which the checksums of the chunks do not.
+func (a Arrays) write(path string) error {
+	about, err := json.Marshal(a.About)
+	if err != nil {
+		return err
+	}
+	image, err := hdf5.Encode(func(f *hdf5.File) {
+		hdf5.Write(f, "about", about, 0)
+		for _, array := range a.List {
+			hdf5.Write(f, array.Name, array.Values, array.Cols)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	sum := sha256.Sum256(image)
+	return disk.WriteBytes(path, append(image, sum[:]...))
+}
+
+func (a Arrays) read(path string) error {
+	file, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	image := file[:max(len(file)-sha256.Size, 0)]
+	if sum := sha256.Sum256(image); !bytes.Equal(sum[:], file[len(image):]) {
+		return damaged(path, errors.New("its checksum is wrong"))
+	}
+	var about []byte
+	err = hdf5.Decode(image, func(f *hdf5.File) {
+		about = hdf5.Read[uint8](f, "about")
+		for _, array := range a.List {
+			hdf5.Fill(f, array.Name, array.Values)
+		}
+	})
+	if err == nil {
+		err = json.Unmarshal(about, a.About)
+	}
+	return damaged(path, err)
+}

@@ -1,0 +1,151 @@
+package io
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/weftgraph/weft/io/internal/disk"
+	"github.com/weftgraph/weft/io/internal/hdf5"
+)
+
+// A Manifest describes a dataset. It does not depend on any number of ranks.
+type Manifest struct {
+	Stamp
+	Kind            string  `json:"kind"`
+	Nodes           int     `json:"nodes"`
+	Events          int     `json:"events"`
+	TimeSpanSeconds float64 `json:"time_span_seconds"`
+	TicksPerSecond  int64   `json:"ticks_per_second"`
+	Bipartite       bool    `json:"bipartite"`
+	EdgeFeatures    int     `json:"edge_features"`
+	NodeFeatures    int     `json:"node_features"`
+	// Fingerprint is a hash of the content, however it was cut into shards.
+	Fingerprint string  `json:"fingerprint"`
+	Shards      []shard `json:"shards"`
+}
+
+// A shard is an immutable file with consecutive rows of one of a dataset's tables.
+type shard struct {
+	File   string `json:"file"`
+	Table  string `json:"table"`
+	Rows   int    `json:"rows"`
+	SHA256 string `json:"sha256"`
+}
+
+// shardBytes is about the size of a shard, each of which passes through memory whole.
+var shardBytes = 32 << 20
+
+// A Dataset is an opened dataset folder.
+type Dataset struct {
+	Manifest
+	dir string
+}
+
+// OpenDataset reads a dataset's manifest.
+func OpenDataset(dir string) (*Dataset, error) {
+	d := &Dataset{dir: dir}
+	if err := datasetFormat.read(dir, &d.Manifest); err != nil {
+		return nil, err
+	}
+	rows := map[string]int{}
+	for _, s := range d.Shards {
+		if rows[s.Table] += s.Rows; s.File != filepath.Base(s.File) || s.Rows < 0 {
+			return nil, d.inconsistent()
+		}
+	}
+	if rows["events"] != d.Events || rows["nodes"] != d.Nodes || min(d.EdgeFeatures, d.NodeFeatures) < 0 {
+		return nil, d.inconsistent()
+	}
+	return d, nil
+}
+
+func (d *Dataset) inconsistent() error {
+	return damaged(filepath.Join(d.dir, datasetFormat.manifest), errors.New("it does not agree with the shards"))
+}
+
+// CheckDatasetPlace returns the error that writing a dataset to dir would, before any work is spent.
+func CheckDatasetPlace(dir string, force bool) error { return datasetFormat.checkFree(dir, force) }
+
+// writeTable adds a table to the manifest, in as many shards as it needs.
+func (m *Manifest) writeTable(ctx context.Context, dir, table string, rows, rowBytes int, write func(f *hdf5.File, from, to int)) error {
+	each := max(shardBytes/rowBytes, 1)
+	for from := 0; from < rows; from += each {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		to := min(from+each, rows)
+		image, err := hdf5.Encode(func(f *hdf5.File) { write(f, from, to) })
+		if err != nil {
+			return err
+		}
+		s := shard{fmt.Sprintf("%s-%05d.h5", table, from/each), table, to - from, checksum(image)}
+		if err := disk.WriteBytes(filepath.Join(dir, s.File), image); err != nil {
+			return err
+		}
+		m.Shards = append(m.Shards, s)
+	}
+	return nil
+}
+
+func checksum(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
+
+func (d *Dataset) readShard(s shard) ([]byte, error) {
+	path := filepath.Join(d.dir, s.File)
+	image, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s is missing; restore it from a copy, or import the dataset again", path)
+	}
+	if err == nil && checksum(image) != s.SHA256 {
+		err = damaged(path, errors.New("its checksum is not the manifest's"))
+	}
+	return image, err
+}
+
+// readTable passes each of a table's shards to read.
+func (d *Dataset) readTable(table string, read func(f *hdf5.File, from, to int)) error {
+	from := 0
+	for _, s := range d.Shards {
+		if s.Table != table {
+			continue
+		}
+		image, err := d.readShard(s)
+		if err != nil {
+			return err
+		}
+		if err := hdf5.Decode(image, func(f *hdf5.File) { read(f, from, from+s.Rows) }); err != nil {
+			return damaged(filepath.Join(d.dir, s.File), err)
+		}
+		from += s.Rows
+	}
+	return nil
+}
+
+// Verify checks every shard against its checksum.
+func (d *Dataset) Verify() error {
+	for _, s := range d.Shards {
+		if _, err := d.readShard(s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Save makes another folder of the dataset, which shares its shards where the file system allows.
+func (d *Dataset) Save(_ context.Context, dir string, force bool) (*Dataset, error) {
+	if err := d.Verify(); err != nil {
+		return nil, err
+	}
+	return &Dataset{d.Manifest, dir}, datasetFormat.write(dir, force, d.Manifest, func(scratch string) error {
+		for _, s := range d.Shards {
+			if err := disk.Link(filepath.Join(d.dir, s.File), filepath.Join(scratch, s.File)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

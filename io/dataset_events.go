@@ -1,0 +1,120 @@
+package io
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"hash"
+	"unsafe"
+
+	"github.com/weftgraph/weft/graph"
+	"github.com/weftgraph/weft/io/internal/hdf5"
+)
+
+// Describe returns the manifest that the events would have, without its shards.
+func (s *EventSet) Describe() Manifest {
+	h := sha256.New()
+	fmt.Fprintln(h, s.Len(), s.Nodes, s.TicksPerSecond, s.EdgeFeatures.Width, s.NodeFeatures.Width, len(s.IDs.Sides))
+	digest(h, s.Src)
+	digest(h, s.Dst)
+	digest(h, s.Time)
+	digest(h, s.EdgeFeatures.Values)
+	digest(h, s.NodeFeatures.Values)
+	digest(h, s.IDs.Sides)
+	text, ends := packNames(s.IDs.Names)
+	digest(h, text)
+	digest(h, ends)
+	return Manifest{
+		Stamp: datasetFormat.stamp(), Kind: "events", Nodes: s.Nodes, Events: s.Len(),
+		TimeSpanSeconds: s.Seconds(s.Time[s.Len()-1] - s.Time[0]), TicksPerSecond: s.TicksPerSecond,
+		Bipartite: s.IDs.Sides != nil, EdgeFeatures: s.EdgeFeatures.Width, NodeFeatures: s.NodeFeatures.Width,
+		Fingerprint: fmt.Sprintf("%x", h.Sum(nil)),
+	}
+}
+
+// digest hashes values as they lie in memory, which is little-endian wherever weft runs.
+func digest[T hdf5.Element](h hash.Hash, values []T) {
+	h.Write(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(T(0)))))
+}
+
+// packNames joins names, because HDF5 does not checksum strings of varying length.
+func packNames(names []string) (text []byte, ends []int64) {
+	for _, name := range names {
+		text = append(text, name...)
+		ends = append(ends, int64(len(text)))
+	}
+	return text, ends
+}
+
+// Save writes the events as a dataset.
+func (s *EventSet) Save(ctx context.Context, dir string, force bool) (*Dataset, error) {
+	d := &Dataset{s.Describe(), dir}
+	return d, datasetFormat.write(dir, force, &d.Manifest, func(scratch string) error {
+		err := d.writeTable(ctx, scratch, "events", s.Len(), 16+4*d.EdgeFeatures, func(f *hdf5.File, from, to int) {
+			hdf5.Write(f, "src", s.Src[from:to], 0)
+			hdf5.Write(f, "dst", s.Dst[from:to], 0)
+			hdf5.Write(f, "time", s.Time[from:to], 0)
+			writeFeatures(f, s.EdgeFeatures, from, to)
+		})
+		if err != nil {
+			return err
+		}
+		return d.writeTable(ctx, scratch, "nodes", s.Nodes, 24+4*d.NodeFeatures, func(f *hdf5.File, from, to int) {
+			text, ends := packNames(s.IDs.Names[from:to])
+			hdf5.Write(f, "id_text", text, 0)
+			hdf5.Write(f, "id_ends", ends, 0)
+			if d.Bipartite {
+				hdf5.Write(f, "side", s.IDs.Sides[from:to], 0)
+			}
+			writeFeatures(f, s.NodeFeatures, from, to)
+		})
+	})
+}
+
+func writeFeatures(f *hdf5.File, features graph.Features, from, to int) {
+	if w := features.Width; w > 0 {
+		hdf5.Write(f, "features", features.Values[from*w:to*w], w)
+	}
+}
+
+func readFeatures(f *hdf5.File, features graph.Features, from, to int) {
+	if w := features.Width; w > 0 {
+		hdf5.Fill(f, "features", features.Values[from*w:to*w])
+	}
+}
+
+// ReadEvents returns a dataset's events and ids.
+func (d *Dataset) ReadEvents() (*EventSet, error) {
+	if d.Kind != "events" {
+		return nil, fmt.Errorf("%s holds %s, not events", d.dir, d.Kind)
+	}
+	s := &EventSet{Events: &graph.Events{
+		Nodes: d.Nodes, TicksPerSecond: d.TicksPerSecond,
+		Src: make([]int32, d.Events), Dst: make([]int32, d.Events), Time: make([]int64, d.Events),
+		EdgeFeatures: graph.Features{Width: d.EdgeFeatures, Values: make([]float32, d.Events*d.EdgeFeatures)},
+		NodeFeatures: graph.Features{Width: d.NodeFeatures, Values: make([]float32, d.Nodes*d.NodeFeatures)},
+	}}
+	err := d.readTable("events", func(f *hdf5.File, from, to int) {
+		hdf5.Fill(f, "src", s.Src[from:to])
+		hdf5.Fill(f, "dst", s.Dst[from:to])
+		hdf5.Fill(f, "time", s.Time[from:to])
+		readFeatures(f, s.EdgeFeatures, from, to)
+	})
+	if err != nil {
+		return nil, err
+	}
+	err = d.readTable("nodes", func(f *hdf5.File, from, to int) {
+		text, start := string(hdf5.Read[uint8](f, "id_text")), int64(0)
+		for _, end := range hdf5.Read[int64](f, "id_ends") {
+			s.IDs.Names, start = append(s.IDs.Names, text[start:end]), end
+		}
+		if d.Bipartite {
+			s.IDs.Sides = append(s.IDs.Sides, hdf5.Read[uint8](f, "side")...)
+		}
+		readFeatures(f, s.NodeFeatures, from, to)
+	})
+	if err == nil && (s.Len() == 0 || s.Describe().Fingerprint != d.Fingerprint) {
+		err = d.inconsistent()
+	}
+	return s, err
+}

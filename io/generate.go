@@ -1,0 +1,60 @@
+package io
+
+import (
+	"bufio"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/weftgraph/weft/graph"
+	"github.com/weftgraph/weft/internal/usage"
+	"github.com/weftgraph/weft/io/internal/disk"
+)
+
+// GenerateEvents returns a generated stream, whose ids are numbers.
+func GenerateEvents(recipe graph.Recipe) *EventSet {
+	names := make([]string, recipe.Nodes)
+	for node := range names {
+		names[node] = strconv.Itoa(node)
+	}
+	return arrange(graph.Generate(recipe), IDs{Names: names})
+}
+
+// IsTextName reports whether a path ends in .txt or .csv, with or without .gz.
+func IsTextName(path string) bool {
+	extension := filepath.Ext(strings.TrimSuffix(path, ".gz"))
+	return extension == ".txt" || extension == ".csv"
+}
+
+// SaveText writes generated events as a user might hold them: .csv with a header, or .txt with
+// spaces and none.
+func (s *EventSet) SaveText(path string, force bool) error {
+	if s.EdgeFeatures.Width+s.NodeFeatures.Width > 0 {
+		return usage.Errorf("%s cannot hold features; give -o a folder, to get a dataset", path)
+	}
+	if _, err := os.Lstat(path); err == nil && !force {
+		return fmt.Errorf("%s exists; replace it by --force, or choose another place with -o", path)
+	}
+	name, zipped := strings.CutSuffix(path, ".gz")
+	return disk.Write(path, func(to io.Writer) (err error) {
+		if zipped {
+			zipper := gzip.NewWriter(to)
+			defer func() { err = errors.Join(err, zipper.Close()) }()
+			to = zipper
+		}
+		out, format := bufio.NewWriter(to), "%s %s %d\n"
+		if filepath.Ext(name) == ".csv" {
+			format = "%s,%s,%d\n"
+			fmt.Fprintln(out, "src,dst,time")
+		}
+		for i, time := range s.Time {
+			fmt.Fprintf(out, format, s.IDs.Names[s.Src[i]], s.IDs.Names[s.Dst[i]], time)
+		}
+		return out.Flush()
+	})
+}

@@ -1,0 +1,158 @@
+// Package io reads users' files, and stores datasets and runs. docs/formats.md describes both.
+// It knows nothing of models, devices or ranks.
+package io
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/weftgraph/weft/graph"
+	"github.com/weftgraph/weft/io/internal/table"
+)
+
+// EventOptions say how to read a file of events. Each is the flag of the same name.
+type EventOptions struct {
+	Columns   string
+	TimeUnit  string
+	Bipartite bool
+	// The files of features.
+	EdgeFeatures, NodeFeatures, SrcFeatures, DstFeatures string
+}
+
+// An EventSet is an event stream with its users' ids.
+type EventSet struct {
+	*graph.Events
+	IDs IDs
+}
+
+// ImportEvents reads a user's file, and tells note what it understood.
+func ImportEvents(ctx context.Context, path string, options EventOptions, note func(string)) (*EventSet, error) {
+	source, err := table.OpenSource(path)
+	if err != nil {
+		return nil, err
+	}
+	defer source.Close()
+	ids := newNumbering(options.Bipartite)
+	events, err := readEvents(table.NewReader(ctx, source), options, ids, func(text string) { note(path + ": " + text) })
+	if err != nil {
+		return nil, err
+	}
+	if events.Len() == 0 {
+		return nil, fmt.Errorf("%s holds no events; it needs a row for each, with a source, a destination and a time", path)
+	}
+	if err := addFeatures(ctx, events, ids, options, note); err != nil {
+		return nil, err
+	}
+	if !slices.IsSorted(events.Time) {
+		note(path + ": the rows are not in time order, so they were sorted")
+	}
+	return arrange(events, ids.IDs), nil
+}
+
+func readEvents(rows *table.Reader, options EventOptions, ids *numbering, note func(string)) (*graph.Events, error) {
+	e := new(graph.Events)
+	if !rows.Next() {
+		return e, rows.Err()
+	}
+	c, err := findColumns(options.Columns, rows)
+	if err != nil {
+		return nil, err
+	}
+	understood, doubt := c.describe(len(rows.Cells)), rows.Errorf("the file has no header, and its third column looks less like the time than another does; name the columns, as in --columns time,src,dst")
+	e.EdgeFeatures.Width = len(c.features)
+	var times timeColumn
+	var likeness [3]timeLikeness
+	for more := c.header == nil || rows.Next(); more; more = rows.Next() {
+		if err := c.read(rows, e, &times, ids); err != nil {
+			return nil, err
+		}
+		for i := 0; c.guessed && i < len(likeness); i++ {
+			likeness[i].see(rows.Cells[i])
+		}
+	}
+	if err := rows.Err(); err != nil || len(e.Src) == 0 {
+		return e, err
+	}
+	if max(likeness[0].score(), likeness[1].score()) > likeness[2].score() {
+		return nil, doubt
+	}
+	var unit string
+	if e.Time, e.TicksPerSecond, unit, err = times.ticks(options.TimeUnit); err != nil {
+		return nil, err
+	}
+	e.Nodes = len(ids.Names)
+	note(understood + "; times are " + unit)
+	return e, nil
+}
+
+// read appends one row's event.
+func (c columns) read(rows *table.Reader, e *graph.Events, times *timeColumn, ids *numbering) error {
+	if len(e.Src) == graph.MaxEvents || len(ids.Names) >= graph.MaxNodes-1 {
+		return rows.Errorf("a dataset holds at most %d events and as many nodes; import a part of the file", graph.MaxEvents)
+	}
+	for side, list := range [2]*[]int32{&e.Src, &e.Dst} {
+		id := rows.Cells[c.ends[side]]
+		if len(id) == 0 {
+			return rows.Errorf("the %s in column %d is empty; mend or remove the row", requiredRoles[side], c.ends[side]+1)
+		}
+		*list = append(*list, ids.node(id, uint8(side)))
+	}
+	t, err := rows.Time(c.time)
+	if err != nil {
+		return err
+	}
+	if len(times.whole) == 0 {
+		times.dates = t.Date
+	} else if times.dates != t.Date {
+		return rows.Errorf("time %q mixes dates and numbers with the rows above; write all times one way", rows.Cells[c.time])
+	}
+	times.add(t)
+	for _, column := range c.features {
+		x, err := rows.Float(column)
+		if err != nil {
+			return err
+		}
+		e.EdgeFeatures.Values = append(e.EdgeFeatures.Values, x)
+	}
+	return nil
+}
+
+// arrange sorts events by time, keeping the order of ties, and numbers nodes as they first
+// appear. So later events never change the number of an earlier event or node.
+func arrange(e *graph.Events, ids IDs) *EventSet {
+	if !slices.IsSorted(e.Time) {
+		order := make([]int32, e.Len())
+		for i := range order {
+			order[i] = int32(i)
+		}
+		slices.SortFunc(order, func(a, b int32) int { return cmp.Or(cmp.Compare(e.Time[a], e.Time[b]), cmp.Compare(a, b)) })
+		e.Src, e.Dst, e.Time = pick(e.Src, 1, order), pick(e.Dst, 1, order), pick(e.Time, 1, order)
+		e.EdgeFeatures.Values = pick(e.EdgeFeatures.Values, e.EdgeFeatures.Width, order)
+	}
+	var order []int32
+	numbers := slices.Repeat([]int32{-1}, e.Nodes)
+	for i := range e.Len() {
+		for _, end := range [2]*int32{&e.Src[i], &e.Dst[i]} {
+			if numbers[*end] < 0 {
+				numbers[*end], order = int32(len(order)), append(order, *end)
+			}
+			*end = numbers[*end]
+		}
+	}
+	e.Nodes, e.NodeFeatures.Values = len(order), pick(e.NodeFeatures.Values, e.NodeFeatures.Width, order)
+	return &EventSet{e, IDs{pick(ids.Names, 1, order), pick(ids.Sides, 1, order)}}
+}
+
+// pick returns the given rows of a table, if there is one.
+func pick[T any](values []T, width int, rows []int32) []T {
+	if len(values) == 0 {
+		return nil
+	}
+	picked := make([]T, 0, width*len(rows))
+	for _, row := range rows {
+		picked = append(picked, values[int(row)*width:][:width]...)
+	}
+	return picked
+}

@@ -1,0 +1,137 @@
+// Package disk writes files and folders so that they appear whole or not at all.
+package disk
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+const scratchMark = ".partial-"
+
+func scratchName(path string) string {
+	return filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+scratchMark+rand.Text()[:8])
+}
+
+// IsScratch reports whether a name is that of something whose writing was cut short.
+func IsScratch(name string) bool {
+	return strings.HasPrefix(name, ".") && strings.Contains(name, scratchMark)
+}
+
+// Write replaces a file with what write writes.
+func Write(path string, write func(io.Writer) error) error {
+	scratch := scratchName(path)
+	file, err := os.OpenFile(scratch, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return cannotWrite(path, err)
+	}
+	defer os.Remove(scratch)
+	if err = write(file); err == nil {
+		err = file.Sync()
+	}
+	if closing := file.Close(); err == nil {
+		err = closing
+	}
+	if err == nil {
+		err = rename(scratch, path)
+	}
+	return cannotWrite(path, err)
+}
+
+// WriteBytes replaces a file with data.
+func WriteBytes(path string, data []byte) error {
+	return Write(path, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+}
+
+// Link gives an immutable file a second name, or copies it where that cannot be done.
+func Link(from, to string) error {
+	from, err := filepath.EvalSymlinks(from)
+	if err != nil {
+		return err
+	}
+	if os.Link(from, to) == nil {
+		return nil
+	}
+	file, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return Write(to, func(w io.Writer) error {
+		_, err := io.Copy(w, file)
+		return err
+	})
+}
+
+// WriteFolder has fill fill a scratch folder, which then takes the place of whatever is at path.
+func WriteFolder(path string, fill func(scratch string) error) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return err
+	}
+	scratch, old := scratchName(path), scratchName(path)
+	if err := os.MkdirAll(scratch, 0o777); err != nil {
+		return cannotWrite(path, err)
+	}
+	defer os.RemoveAll(scratch)
+	if err := fill(scratch); err != nil {
+		return err
+	}
+	if err := os.Rename(path, old); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return cannotWrite(path, err)
+	}
+	if err := rename(scratch, path); err != nil {
+		_ = os.Rename(old, path) // if there was one
+		return cannotWrite(path, err)
+	}
+	return os.RemoveAll(old)
+}
+
+func rename(from, to string) error {
+	if err := os.Rename(from, to); err != nil {
+		return err
+	}
+	folder, err := os.Open(filepath.Dir(to))
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	if err := folder.Sync(); !errors.Is(err, unix.EINVAL) { // some file systems cannot sync a folder
+		return err
+	}
+	return nil
+}
+
+func cannotWrite(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if errno, ok := errors.AsType[unix.Errno](err); ok {
+		err = errno // without the scratch name
+	}
+	return fmt.Errorf("cannot write %s: %w; make room there, or choose another place with -o", path, err)
+}
+
+// Lock claims a folder until the returned file is closed or the process ends. On a file system
+// without locks it succeeds.
+func Lock(path string) (*os.File, error) {
+	folder, err := os.Open(path)
+	if err == nil && errors.Is(unix.Flock(int(folder.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) {
+		folder.Close()
+		return nil, fmt.Errorf("another job is writing %s; wait for it, or choose another place with -o", path)
+	}
+	return folder, err
+}

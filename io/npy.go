@@ -1,0 +1,58 @@
+package io
+
+import (
+	"fmt"
+	"io"
+	"math"
+
+	"codeberg.org/sbinet/npyio/npy"
+
+	"github.com/weftgraph/weft/graph"
+)
+
+const npySignature = "\x93NUMPY"
+
+// readNpy reads a NumPy vector or matrix of any real type.
+func readNpy(from io.Reader) (f graph.Features, err error) {
+	r, err := npy.NewReader(from)
+	if err != nil {
+		return f, err
+	}
+	about := r.Header.Descr
+	read := map[string]func(*npy.Reader) ([]float32, error){
+		"f4": readAs[float32], "f8": readAs[float64], "u1": readAs[uint8], "i1": readAs[int8],
+		"u2": readAs[uint16], "i2": readAs[int16], "u4": readAs[uint32], "i4": readAs[int32], "i8": readAs[int64],
+	}[about.Type[min(len(about.Type), 1):]]
+	if read == nil || len(about.Shape) < 1 || len(about.Shape) > 2 {
+		return f, fmt.Errorf("the array has type %s and shape %v; save it as a float32 matrix", about.Type, about.Shape)
+	}
+	rows := about.Shape[0]
+	if f.Values, err = read(r); err != nil || rows == 0 {
+		return f, err
+	}
+	if f.Width = len(f.Values) / rows; about.Fortran {
+		byColumn := f.Values
+		f.Values = make([]float32, len(byColumn))
+		for at, x := range byColumn {
+			f.Row(at % rows)[at/rows] = x
+		}
+	}
+	for at, x := range f.Values {
+		if math.IsNaN(float64(x)) || math.IsInf(float64(x), 0) {
+			return f, fmt.Errorf("[%d, %d] is %v; replace it with a finite number", at/f.Width, at%f.Width, x)
+		}
+	}
+	return f, nil
+}
+
+func readAs[T float32 | float64 | uint8 | int8 | uint16 | int16 | uint32 | int32 | int64](r *npy.Reader) ([]float32, error) {
+	var values []T
+	if err := r.Read(&values); err != nil {
+		return nil, err
+	}
+	floats := make([]float32, len(values))
+	for i, x := range values {
+		floats[i] = float32(x)
+	}
+	return floats, nil
+}

@@ -1,0 +1,65 @@
+// Package launch starts local ranks, finds out who started this one, and gives it its world
+// and its device. It knows nothing of what the ranks do.
+package launch
+
+import (
+	"fmt"
+	"os"
+	"strconv"
+
+	"github.com/weftgraph/weft/internal/usage"
+	"github.com/weftgraph/weft/spmd"
+)
+
+// An mpiLauncher is known by the variable in which it gives the job's size.
+type mpiLauncher struct {
+	name, size string
+	mpich      bool
+	fix        string
+}
+
+var mpiLaunchers = []mpiLauncher{
+	{"Open MPI's mpirun", "OMPI_COMM_WORLD_SIZE", false, "load the MPI that this mpirun belongs to"},
+	{"a PMI launcher", "PMI_SIZE", true, "load the MPI that this launcher belongs to (for Open MPI under Slurm, use srun --mpi=pmix)"},
+	{"srun", "SLURM_STEP_NUM_TASKS", false, "use srun --mpi=pmix for Open MPI or --mpi=pmi2 for MPICH"},
+}
+
+// startedByMPI returns the launcher of this process and the size of its job, or a size of 1.
+func startedByMPI() (mpiLauncher, int) {
+	for _, launcher := range mpiLaunchers {
+		if size, err := strconv.Atoi(os.Getenv(launcher.size)); err == nil {
+			return launcher, size
+		}
+	}
+	return mpiLauncher{}, 1
+}
+
+// MustSpawn reports whether this process has to call [Spawn] to get the ranks that -n asks for.
+// A count of zero leaves the choice to whoever started it.
+func MustSpawn(ranks int) (bool, error) {
+	if os.Getenv(placeVariable) != "" {
+		return false, nil
+	}
+	if launcher, size := startedByMPI(); size > 1 && ranks > 0 {
+		return false, usage.Errorf("%s has already started %d ranks; leave out -n", launcher.name, size)
+	}
+	return ranks > 1, nil
+}
+
+// World returns this process's place among the ranks that were started with it.
+func World() (*spmd.World, error) {
+	if place := os.Getenv(placeVariable); place != "" {
+		return attach(place)
+	}
+	launcher, size := startedByMPI()
+	if size <= 1 {
+		return spmd.Alone(), nil
+	}
+	world, err := spmd.MPI(launcher.mpich)
+	if err == nil && world.Size() != size {
+		// Without this check, each process would train alone and say nothing.
+		err = fmt.Errorf("%s started %d ranks, but %s sees %d; %s, or set WEFT_LIBMPI",
+			launcher.name, size, world.Transport(), world.Size(), launcher.fix)
+	}
+	return world, err
+}

@@ -1,0 +1,139 @@
+package spmd
+
+import (
+	"encoding/json"
+	"unsafe"
+)
+
+// The collectives on host values. They block, and suit small things such as ids and decisions.
+
+// Barrier returns when every rank has called it.
+func (w *World) Barrier() {
+	w.do(func() error {
+		clear(w.exchange.send)
+		clear(w.exchange.recv)
+		return w.trade(barrier)
+	})
+}
+
+func (w *World) do(run func() error) {
+	j := newJob(run)
+	w.start(j)
+	w.wait(j)
+}
+
+// Number lists the elements that [Swap] carries. All ranks have one byte order.
+type Number interface {
+	byte | int32 | int64 | float32 | float64
+}
+
+// Swap sends send[r] to rank r, and sets recv[r] to what rank r sent here, reusing its memory.
+func Swap[T Number](w *World, send, recv [][]T) {
+	w.do(func() error {
+		x := &w.exchange
+		for peer := range w.size {
+			x.send[peer], x.recv[peer] = cast[byte](send[peer]), cast[byte](recv[peer][:cap(recv[peer])])
+		}
+		err := w.trade(values)
+		for peer := range w.size {
+			recv[peer] = cast[T](x.recv[peer][:cap(x.recv[peer])])[:len(cast[T](x.recv[peer]))]
+		}
+		return err
+	})
+}
+
+// Gather returns every rank's value, by rank. Values travel as JSON.
+func Gather[T any](w *World, value T) []T {
+	mine, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	send, recv, all := make([][]byte, w.size), make([][]byte, w.size), make([]T, w.size)
+	for rank := range send {
+		send[rank] = mine
+	}
+	Swap(w, send, recv)
+	for rank, text := range recv {
+		if err := json.Unmarshal(text, &all[rank]); err != nil {
+			panic(err)
+		}
+	}
+	return all
+}
+
+// cast returns the same memory with another type of element.
+func cast[To, From Number](s []From) []To {
+	length := uintptr(len(s)) * unsafe.Sizeof(From(0)) / unsafe.Sizeof(To(0))
+	if length == 0 {
+		return nil
+	}
+	return unsafe.Slice((*To)(unsafe.Pointer(&s[0])), length)
+}
+
+// carry runs a collective whose buffers are in host memory.
+func (w *World) carry(c *Collective, send, recv []float32) error {
+	x := &w.exchange
+	if c.Kind == AllReduce {
+		return w.allReduce(recv)
+	}
+	sendAt, recvAt := 0, 0
+	for peer := range w.size {
+		var out, in []float32
+		switch c.Kind {
+		case AllGather:
+			out, in = send, recv[peer*len(send):][:len(send)]
+		case Broadcast:
+			if w.rank == c.Root {
+				out = recv
+			} else if peer == c.Root {
+				in = recv
+			}
+		default:
+			out, in = send[sendAt:][:c.SendRows[peer]*c.Send.Cols()], recv[recvAt:][:c.RecvRows[peer]*c.Recv.Cols()]
+			sendAt, recvAt = sendAt+len(out), recvAt+len(in)
+		}
+		x.send[peer], x.recv[peer] = cast[byte](out), cast[byte](in)
+	}
+	return w.trade(c.Kind)
+}
+
+// allReduce has each rank sum one share of the elements, always in rank order, and hand that
+// share to all. So the bits depend on no transport, no timing, and no cutting of the buffer.
+func (w *World) allReduce(data []float32) error {
+	x := &w.exchange
+	share := func(rank int) []float32 { return data[len(data)*rank/w.size : len(data)*(rank+1)/w.size] }
+	mine := share(w.rank)
+	if len(x.scratch) < w.size*len(mine) {
+		x.scratch = make([]float32, w.size*len(mine))
+	}
+	term := func(rank int) []float32 {
+		if rank == w.rank {
+			return mine
+		}
+		return x.scratch[rank*len(mine):][:len(mine)]
+	}
+	for peer := range w.size {
+		x.send[peer], x.recv[peer] = cast[byte](share(peer)), cast[byte](term(peer))
+	}
+	if err := w.trade(AllReduce); err != nil {
+		return err
+	}
+	for rank := 1; rank < w.size; rank++ {
+		sum := term(0)
+		if rank == w.size-1 {
+			sum = mine
+		}
+		add(sum, term(0), term(rank))
+	}
+	for peer := range w.size {
+		x.send[peer], x.recv[peer] = cast[byte](mine), cast[byte](share(peer))
+	}
+	return w.trade(AllReduce)
+}
+
+func add(sum, a, b []float32) {
+	a, b = a[:len(sum)], b[:len(sum)]
+	for i := range sum {
+		sum[i] = a[i] + b[i]
+	}
+}

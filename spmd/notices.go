@@ -1,0 +1,194 @@
+package spmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/weftgraph/weft/internal/usage"
+	"github.com/weftgraph/weft/spmd/internal/wire"
+)
+
+// How a world ends. Each rank says farewell to every other exactly once: when its program
+// returns, or when it learns of a failure, which the farewell then carries. So one failure
+// reaches everyone, and a rank that has heard all farewells knows what all the others know.
+// Of the failures, the lowest rank's is the world's. Of the ranks that answered, the lowest reports it.
+
+const (
+	listenEvery = 20 * time.Millisecond
+	grace       = 2 * time.Second        // how long a failed world waits for farewells, and for its program
+	reportTime  = 300 * time.Millisecond // a launcher kills all ranks when one exits, so the reporter goes first
+)
+
+// The kinds of notice.
+const (
+	heartbeat byte = iota
+	patientHeartbeat
+	farewell
+	failedFarewell
+	wrongUsageFarewell
+)
+
+// A peer is what this rank has heard of another.
+type peer struct {
+	heard   time.Time
+	parted  bool
+	failure *failure
+}
+
+// A failure is an error of one rank, as all ranks know it.
+type failure struct {
+	rank    int
+	usage   bool
+	message string
+}
+
+func (f *failure) Error() string { return fmt.Sprintf("rank %d: %s", f.rank, f.message) }
+
+// A notice is its kind, its sender, and for a failure the failed rank and the message.
+const noticeHeader = 9
+
+func (w *World) notifyAll(kind byte, f failure) {
+	notice := order.AppendUint32(order.AppendUint32([]byte{kind}, uint32(w.rank)), uint32(f.rank))
+	notice = append(notice, f.message[:min(len(f.message), wire.MaxNotice-noticeHeader)]...)
+	for rank := range w.size {
+		if rank != w.rank {
+			w.link.Notify(rank, notice)
+		}
+	}
+}
+
+// listen reads the notices that have arrived, and sends a heartbeat if one is due.
+func (w *World) listen() {
+	for w.awaited() > 0 {
+		notice := w.link.Notice()
+		if notice == nil {
+			break
+		}
+		kind, from := notice[0], &w.peers[order.Uint32(notice[1:])]
+		from.heard, from.parted = time.Now(), kind >= farewell
+		switch kind {
+		case patientHeartbeat:
+			w.excused.Store(from.heard.UnixNano())
+		case failedFarewell, wrongUsageFarewell:
+			from.failure = &failure{int(order.Uint32(notice[5:])), kind == wrongUsageFarewell, string(notice[noticeHeader:])}
+			w.fail(from.failure)
+		}
+	}
+	if !w.peers[w.rank].parted && time.Since(w.lastBeat) > min(time.Second, w.timeout/4) {
+		w.lastBeat = time.Now()
+		if w.patient.Load() > 0 {
+			w.notifyAll(patientHeartbeat, failure{})
+		} else {
+			w.notifyAll(heartbeat, failure{})
+		}
+	}
+}
+
+// awaited counts the other ranks that have not said farewell.
+func (w *World) awaited() (count int) {
+	for rank, p := range w.peers {
+		if rank != w.rank && !p.parted {
+			count++
+		}
+	}
+	return count
+}
+
+// sayFarewell tells the other ranks how this one ended.
+func (w *World) sayFarewell() {
+	self, cause := &w.peers[w.rank], context.Cause(w.ctx)
+	self.parted = true
+	if cause == nil {
+		w.notifyAll(farewell, failure{})
+		return
+	}
+	if !errors.As(cause, &self.failure) {
+		self.failure = &failure{w.rank, usage.Is(cause), cause.Error()}
+	}
+	if self.failure.usage {
+		w.notifyAll(wrongUsageFarewell, *self.failure)
+	} else {
+		w.notifyAll(failedFarewell, *self.failure)
+	}
+}
+
+// part ends the world, and returns its error.
+func (w *World) part(returned <-chan struct{}, report func(error)) error {
+	if w.ctx.Err() != nil {
+		select { // let the program clean up
+		case <-returned:
+		case <-time.After(grace):
+		}
+	}
+	w.sayFarewell()
+	start := time.Now()
+	var failedAt time.Time
+	for w.listen(); w.awaited() > 0; w.listen() {
+		if w.overdue(start) {
+			w.fail(w.late("the end of the run", func(rank int) bool { return !w.peers[rank].parted }))
+		}
+		if w.ctx.Err() == nil {
+			failedAt = time.Now()
+		} else if time.Since(start) > 2*grace && time.Since(failedAt) > 2*grace {
+			break
+		}
+		pause(time.Since(start))
+	}
+
+	reporter, err := w.verdict()
+	if err != nil && reporter == w.rank {
+		report(err)
+	} else if err != nil {
+		time.Sleep(reportTime)
+	}
+	if w.link == nil {
+		return err
+	}
+	if closing := w.link.Close(err == nil || w.awaited() == 0 && !w.exchange.underWay); err == nil && closing != nil {
+		report(closing)
+		return closing
+	}
+	return err
+}
+
+// verdict returns the rank that reports the world's error, and the error.
+func (w *World) verdict() (reporter int, err error) {
+	var first *failure
+	for rank := w.size - 1; rank >= 0; rank-- {
+		if w.peers[rank].parted {
+			reporter = rank
+		}
+		if f := w.peers[rank].failure; f != nil && (first == nil || f.rank <= first.rank) {
+			first = f
+		}
+	}
+	switch {
+	case w.size == 1 || first == nil && w.awaited() > 0:
+		return reporter, context.Cause(w.ctx)
+	case first == nil:
+		return reporter, nil
+	case first.usage:
+		return reporter, usage.Errorf("%s", first.message)
+	}
+	return reporter, first
+}
+
+// late describes a wait that has passed its deadline. A silent rank is the likelier cause, since
+// the others may only be waiting for it too.
+func (w *World) late(what string, waitingFor func(rank int) bool) error {
+	culprit, state := -1, "is alive but has not joined"
+	for rank := w.size - 1; rank >= 0; rank-- {
+		if rank != w.rank && waitingFor(rank) {
+			culprit = rank
+		}
+	}
+	for rank, p := range w.peers {
+		if rank != w.rank && !p.parted && time.Since(p.heard) > w.timeout/2 {
+			culprit, state = rank, "has gone silent"
+			break
+		}
+	}
+	return fmt.Errorf("waited %v at %s for rank %d, which %s; if it is only slow, raise --timeout", w.timeout, what, culprit, state)
+}

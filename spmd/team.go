@@ -1,0 +1,212 @@
+package spmd
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/weftgraph/weft/kernels"
+)
+
+// A Kind is a kind of collective.
+type Kind byte
+
+// The collectives on device buffers, and then those on host values.
+const (
+	AllReduce Kind = iota
+	AllGather
+	AllToAll
+	Broadcast
+	barrier
+	values
+)
+
+func (k Kind) String() string {
+	names := [...]string{"an all-reduce", "an all-gather", "an all-to-all", "a broadcast", "a barrier", "an exchange of values"}
+	if int(k) < len(names) {
+		return names[k]
+	}
+	return "an unknown collective"
+}
+
+// A Collective is one operation of all ranks on dense matrices. AllReduce and Broadcast work in
+// place, and have the same Send and Recv.
+type Collective struct {
+	Kind               Kind
+	Send, Recv         kernels.Matrix
+	SendRows, RecvRows []int // of AllToAll, by rank
+	Root               int   // of Broadcast
+}
+
+// A Direct transport moves device buffers without the host, as work on a stream.
+// Only weft's own packages implement it, and it may gain methods.
+type Direct interface {
+	// Enqueue gives a collective to a stream. While it has to wait, it calls check and stops at an error.
+	Enqueue(c *Collective, stream *kernels.Stream, check func(waited time.Duration) error) error
+	// Err returns a failure that has happened in the background.
+	Err() error
+}
+
+// A Team is a world's devices, one to a rank. Its collectives start after the work already given
+// to a stream, and return at once. The buffers are the collective's until [Completion.Wait].
+// One goroutine at a time may use it.
+type Team struct {
+	world  *World
+	stream *kernels.Stream // for communication alone
+	direct Direct
+	spare  []*Completion
+	staged [2][]float32
+	check  func(waited time.Duration) error
+}
+
+// NewTeam joins a device to the world. With no direct transport, buffers pass through the host.
+func (w *World) NewTeam(device *kernels.Device, direct Direct) *Team {
+	t := &Team{world: w, stream: device.NewStream(), direct: direct}
+	t.check = func(waited time.Duration) error {
+		if direct != nil {
+			if err := direct.Err(); err != nil {
+				return err
+			}
+		}
+		return w.Check("the device", waited)
+	}
+	device.Watch(t.check)
+	return t
+}
+
+// Check returns an error if a wait for something outside the world should end: because a rank
+// has failed, or because the deadline has passed.
+func (w *World) Check(what string, waited time.Duration) error {
+	if w.size > 1 && w.overdue(time.Now().Add(-waited)) {
+		return fmt.Errorf("waited %v for %s, which may be waiting for another rank; if that is only slow, raise --timeout", w.timeout, what)
+	}
+	return context.Cause(w.ctx)
+}
+
+// World returns the team's world.
+func (t *Team) World() *World { return t.world }
+
+// Device returns this rank's device.
+func (t *Team) Device() *kernels.Device { return t.stream.Device() }
+
+// AllReduce replaces m with its sum over all ranks.
+func (t *Team) AllReduce(after *kernels.Stream, m kernels.Matrix) *Completion {
+	return t.issue(after, Collective{Kind: AllReduce, Send: m, Recv: m})
+}
+
+// AllGather fills recv with every rank's send, in rank order.
+func (t *Team) AllGather(after *kernels.Stream, recv, send kernels.Matrix) *Completion {
+	if recv.Rows() != t.world.size*send.Rows() || recv.Cols() != send.Cols() {
+		panic(fmt.Sprintf("spmd: %d matrices of %v do not fill %v", t.world.size, send, recv))
+	}
+	return t.issue(after, Collective{Kind: AllGather, Send: send, Recv: recv})
+}
+
+// AllToAll sends the next sendRows[r] rows of send to each rank r in turn, and fills recv with
+// recvRows[r] rows from each.
+func (t *Team) AllToAll(after *kernels.Stream, recv, send kernels.Matrix, recvRows, sendRows []int) *Completion {
+	if sum(sendRows) != send.Rows() || sum(recvRows) != recv.Rows() || send.Cols() != recv.Cols() {
+		panic(fmt.Sprintf("spmd: rows %v of %v cannot become rows %v of %v", slices.Clone(sendRows), send, slices.Clone(recvRows), recv))
+	}
+	return t.issue(after, Collective{Kind: AllToAll, Send: send, Recv: recv, SendRows: sendRows, RecvRows: recvRows})
+}
+
+// Broadcast gives every rank the root's m.
+func (t *Team) Broadcast(after *kernels.Stream, m kernels.Matrix, root int) *Completion {
+	return t.issue(after, Collective{Kind: Broadcast, Send: m, Recv: m, Root: root})
+}
+
+func sum(counts []int) (total int) {
+	for _, n := range counts {
+		total += n
+	}
+	return total
+}
+
+// A Completion is a collective under way.
+type Completion struct {
+	team        *Team
+	collective  Collective
+	job         *job
+	ready, done *kernels.Event
+}
+
+func (t *Team) issue(after *kernels.Stream, collective Collective) *Completion {
+	if t.world.size == 1 {
+		if collective.Send != collective.Recv {
+			kernels.Run(after, kernels.Join{Out: collective.Recv, Parts: [8]kernels.Source{{In: collective.Send}}})
+		}
+		return nil
+	}
+	if len(t.spare) == 0 {
+		device := t.Device()
+		c := &Completion{team: t, ready: device.NewEvent(), done: device.NewEvent()}
+		c.job = newJob(c.carry)
+		t.spare = append(t.spare, c)
+	}
+	c := t.spare[len(t.spare)-1]
+	t.spare, c.collective = t.spare[:len(t.spare)-1], collective
+	after.Record(c.ready)
+	if t.direct == nil {
+		t.world.start(c.job)
+		return c
+	}
+	t.stream.After(c.ready)
+	if err := t.direct.Enqueue(&c.collective, t.stream, t.check); err != nil {
+		panic(unwind{err})
+	}
+	t.stream.Record(c.done)
+	t.world.sent.Add(int64(collective.payload(t.world.rank, t.world.size)))
+	return c
+}
+
+// payload returns the bytes that a rank must send.
+func (c Collective) payload(rank, size int) int {
+	bytes := 4 * c.Send.Rows() * c.Send.Cols()
+	switch {
+	case c.Kind == AllReduce:
+		return 2 * bytes * (size - 1) / size
+	case c.Kind == AllToAll:
+		return bytes - 4*c.SendRows[rank]*c.Send.Cols()
+	case c.Kind == Broadcast && rank != c.Root:
+		return 0
+	}
+	return bytes * (size - 1)
+}
+
+// carry runs the collective over the host transport. The courier calls it.
+func (c *Completion) carry() error {
+	t, op := c.team, &c.collective
+	if device := t.Device(); device.Mapped() {
+		return t.world.carry(op, cast[float32](device.Bytes(op.Send)), cast[float32](device.Bytes(op.Recv)))
+	}
+	for i, m := range [2]kernels.Matrix{op.Send, op.Recv} {
+		t.staged[i] = slices.Grow(t.staged[i][:0], m.Rows()*m.Cols())[:m.Rows()*m.Cols()]
+	}
+	send, recv := t.staged[0], t.staged[1]
+	if op.Send == op.Recv {
+		recv = send
+	}
+	t.stream.After(c.ready)
+	kernels.Download(t.stream, send, op.Send)
+	if err := t.world.carry(op, send, recv); err != nil {
+		return err
+	}
+	kernels.Upload(t.stream, op.Recv, recv)
+	return nil
+}
+
+// Wait orders a stream's later work after the collective. It must be called once. With a direct
+// transport it does not block the host.
+func (c *Completion) Wait(stream *kernels.Stream) {
+	if c == nil {
+		return
+	}
+	if t := c.team; t.direct != nil {
+		stream.After(c.done)
+	} else {
+		t.world.wait(c.job)
+	}
+	c.team.spare = append(c.team.spare, c)
+}

@@ -1,0 +1,53 @@
+// Package workload is what the training loop and a kind of data agree on.
+package workload
+
+import (
+	"github.com/weftgraph/weft/kernels"
+	"github.com/weftgraph/weft/nn"
+	"github.com/weftgraph/weft/plan"
+	"github.com/weftgraph/weft/spmd"
+)
+
+// A Workload is one rank's part of a model on a dataset. All ranks call its methods together.
+type Workload interface {
+	Plan() plan.Plan
+	Params() *nn.Params
+	// Statistics returns what the model took from the training split, to be saved with its weights.
+	Statistics() any
+	// Describe and Protocol say what is trained, and how it is judged.
+	Describe() string
+	Protocol() string
+
+	// Steps is the number of steps in an epoch.
+	Steps() int
+	// Learn adds this rank's part of a step's gradients to the parameters', and writes its part of
+	// the loss to a 1×1 matrix. Parts are weighted so that their sum is the mean over the step's
+	// samples. Steps come in order, from zero.
+	Learn(epoch, step int, loss kernels.Matrix)
+	// Evaluate follows an epoch's last step: for Validation, and after that perhaps for Test.
+	Evaluate(Split) Scores
+	Baselines(Split) map[string]Scores
+	// StateBytes counts the node state that this rank has sent and received while learning.
+	StateBytes() int64
+}
+
+// A Rank is where a workload runs.
+type Rank struct {
+	Team   *spmd.Team
+	Stream *kernels.Stream // for computing
+}
+
+// A Split is a held-out part of the data.
+type Split int
+
+// The held-out parts.
+const (
+	Validation Split = iota
+	Test
+)
+
+// Scores are figures by name, such as "ap" and "auc".
+type Scores map[string]float64
+
+// Merit is the figure by which epochs are compared. Higher is better.
+func (s Scores) Merit() float64 { return s["ap"] }

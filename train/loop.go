@@ -1,0 +1,103 @@
+package train
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/weftgraph/weft/io"
+	"github.com/weftgraph/weft/kernels"
+	"github.com/weftgraph/weft/nn"
+	"github.com/weftgraph/weft/train/internal/workload"
+)
+
+// A loop is one rank's training of any workload.
+type loop struct {
+	workload.Rank
+	job      Job
+	settings Settings
+	run      *io.Run
+	work     workload.Workload
+	adam     *nn.Adam
+	progress progress
+}
+
+// progress is the loop's state between epochs, apart from the weights and Adam's moments.
+type progress struct {
+	Epochs    []Epoch `json:"epochs"`
+	BestEpoch int     `json:"best_epoch"`
+	Test      Scores  `json:"test"` // at the best epoch
+	AdamSteps int     `json:"adam_steps"`
+}
+
+func (p progress) best() Epoch { return p.Epochs[p.BestEpoch-1] }
+
+// write has rank 0 change the run, while the others may go on.
+func (l *loop) write(change func() error) error {
+	if world := l.Team.World(); world.Rank() == 0 {
+		return world.Patiently(change)
+	}
+	return nil
+}
+
+func (l *loop) train(ctx context.Context) error {
+	p := &l.progress
+	if len(p.Epochs) > 0 {
+		l.job.Note(fmt.Sprintf("resuming after epoch %d", len(p.Epochs)))
+	}
+	losses := kernels.Alloc[float32](l.Stream.Device(), l.work.Steps(), 1)
+	for len(p.Epochs) < l.settings.Epochs {
+		if patience := l.settings.Patience; patience > 0 && len(p.Epochs)-p.BestEpoch >= patience {
+			l.job.Note(fmt.Sprintf("stopping early: no better validation score since epoch %d (--patience %d)", p.BestEpoch, patience))
+			break
+		}
+		epoch, err := l.learn(ctx, len(p.Epochs)+1, losses)
+		if err != nil {
+			return err
+		}
+		if epoch.Val, err = l.evaluate(epoch, workload.Validation); err != nil {
+			return err
+		}
+		best := p.BestEpoch == 0 || epoch.Val.Merit() > p.best().Val.Merit()
+		if p.Epochs = append(p.Epochs, epoch); best {
+			p.BestEpoch = epoch.Epoch
+			if p.Test, err = l.evaluate(epoch, workload.Test); err != nil {
+				return err
+			}
+		}
+		if err := l.write(func() error { return l.save(best) }); err != nil {
+			return err
+		}
+		l.job.Epoch(epoch, best)
+	}
+	return nil
+}
+
+// learn runs one epoch. The losses stay on the device until its end, so no step waits for the device.
+func (l *loop) learn(ctx context.Context, epoch int, losses kernels.Matrix) (Epoch, error) {
+	start, steps := time.Now(), l.work.Steps()
+	for step := range steps {
+		if ctx.Err() != nil {
+			return Epoch{}, context.Cause(ctx)
+		}
+		l.work.Learn(epoch, step, losses.RowRange(step, step+1))
+		l.Team.AllReduce(l.Stream, l.work.Params().Grads()).Wait(l.Stream)
+		l.adam.Step()
+		l.job.Step(epoch, step+1, steps)
+	}
+	l.Team.AllReduce(l.Stream, losses).Wait(l.Stream)
+	mean := 0.0
+	for _, loss := range l.download(losses) {
+		mean += float64(loss) / float64(steps)
+	}
+	return Epoch{Epoch: epoch, Loss: mean, TrainSeconds: time.Since(start).Seconds()}, nil
+}
+
+func (l *loop) evaluate(epoch Epoch, split workload.Split) (Scores, error) {
+	scores := l.work.Evaluate(split)
+	if sum := epoch.Loss + scores.Merit(); math.IsNaN(sum) || math.IsInf(sum, 0) {
+		return nil, fmt.Errorf("training diverged in epoch %d: the loss or the scores are no longer finite; lower --lr", epoch.Epoch)
+	}
+	return scores, nil
+}

@@ -1,0 +1,90 @@
+package train
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/weftgraph/weft/internal/usage"
+	"github.com/weftgraph/weft/io"
+)
+
+// prepare makes the run's folder, or checks that the one there can be resumed. Rank 0 does this
+// alone, and refuses all that it can before anything is written.
+func (job Job) prepare(ctx context.Context) error {
+	if job.Resume && io.IsRun(job.Output) {
+		return job.checkResumable(ctx)
+	}
+	if job.Input == "" {
+		return usage.Errorf("%s holds no run to resume; name the dataset or file to start one", job.Output)
+	}
+	settings := Defaults()
+	job.Choose(&settings)
+	if err := settings.check(); err != nil {
+		return err
+	}
+	if err := io.CheckRunPlace(job.Output, job.Force); err != nil {
+		return err
+	}
+	data, err := job.data(ctx)
+	if err != nil {
+		return err
+	}
+	if err := checkSplit(data); err != nil {
+		return fmt.Errorf("%s: %w", job.Input, err)
+	}
+	return io.CreateRun(ctx, job.Output, job.Force, settings, data)
+}
+
+func (job Job) data(ctx context.Context) (io.Data, error) {
+	if info, err := os.Stat(job.Input); err != nil || !info.IsDir() {
+		return io.ImportEvents(ctx, job.Input, job.Import, job.Note)
+	}
+	if job.Import != (io.EventOptions{}) {
+		return nil, usage.Errorf("%s is a dataset already, so flags for importing do not apply; leave them out, or import the file again", job.Input)
+	}
+	return io.OpenDataset(job.Input)
+}
+
+func checkSplit(data io.Data) (err error) {
+	events, imported := data.(*io.EventSet)
+	if !imported {
+		if events, err = data.(*io.Dataset).ReadEvents(); err != nil {
+			return err
+		}
+	}
+	_, _, err = events.Split()
+	return err
+}
+
+// checkResumable lets only the end of training move.
+func (job Job) checkResumable(ctx context.Context) error {
+	var stored Settings
+	run, err := io.OpenRun(job.Output, &stored)
+	if err != nil {
+		return err
+	}
+	chosen := stored
+	job.Choose(&chosen)
+	if err := chosen.check(); err != nil {
+		return err
+	}
+	if stored.Epochs, stored.Patience = chosen.Epochs, chosen.Patience; chosen != stored {
+		return usage.Errorf("a resumed run keeps its settings, which weft info %s lists; change only --epochs and --patience, or start another run", job.Output)
+	}
+	if job.Input == "" {
+		if job.Import != (io.EventOptions{}) {
+			return usage.Errorf("flags for importing need a file to import; leave them out")
+		}
+		return nil
+	}
+	own, err := run.Dataset()
+	if err != nil {
+		return err
+	}
+	data, err := job.data(ctx)
+	if err == nil && data.Describe().Fingerprint != own.Fingerprint {
+		err = fmt.Errorf("%s was trained on other data than %s; leave that out to go on with the run's own, or start another run", job.Output, job.Input)
+	}
+	return err
+}

@@ -1,0 +1,163 @@
+// Package train is the program that every rank runs: it opens a run, and drives a workload
+// through epochs, scores and checkpoints. It knows no flags, and prints nothing.
+package train
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"syscall"
+
+	"github.com/weftgraph/weft/io"
+	"github.com/weftgraph/weft/spmd"
+	"github.com/weftgraph/weft/train/internal/events"
+	"github.com/weftgraph/weft/train/internal/workload"
+)
+
+// A Job is what the user asked for.
+type Job struct {
+	Input  string // a dataset or a file of events; it may be empty when a run is resumed
+	Import io.EventOptions
+	Output string
+	Force  bool
+	Resume bool
+	// Choose changes the settings that the user named: the defaults, or a resumed run's own.
+	Choose func(*Settings)
+
+	// Note, Step and Epoch report progress, on rank 0 alone.
+	Note  func(text string)
+	Step  func(epoch, done, steps int)
+	Epoch func(epoch Epoch, best bool)
+}
+
+// Scores are figures by name, such as "ap" and "auc".
+type Scores = workload.Scores
+
+// An Epoch is one pass over the training split.
+type Epoch struct {
+	Epoch        int     `json:"epoch"`
+	Loss         float64 `json:"loss"`
+	TrainSeconds float64 `json:"train_seconds"`
+	Val          Scores  `json:"val"`
+}
+
+// A Result is what a finished run found. Val and Test are those of the best epoch.
+type Result struct {
+	Model         string            `json:"model"`
+	Ranks         int               `json:"ranks"`
+	Device        string            `json:"device"`
+	Epochs        []Epoch           `json:"epochs"`
+	BestEpoch     int               `json:"best_epoch"`
+	Val           Scores            `json:"val"`
+	Test          Scores            `json:"test"`
+	ValBaselines  map[string]Scores `json:"val_baselines"`
+	Baselines     map[string]Scores `json:"baselines"`
+	Protocol      string            `json:"protocol"`
+	WeightsSHA256 string            `json:"weights_sha256"` // of the final weights
+
+	// By rank, since the job started or was resumed.
+	BytesSent       []int64 `json:"bytes_sent"`
+	StateBytes      []int64 `json:"state_bytes"`
+	PeakMemoryBytes []int64 `json:"peak_memory_bytes"`
+}
+
+// Run does a job on this rank's device, whose kind it records. Every rank returns the result.
+func Run(ctx context.Context, team *spmd.Team, deviceKind string, job Job) (*Result, error) {
+	world := team.World()
+	if world.Rank() == 0 {
+		if err := world.Patiently(func() error { return job.prepare(ctx) }); err != nil {
+			return nil, err
+		}
+	} else {
+		job.Note, job.Step, job.Epoch = func(string) {}, func(int, int, int) {}, func(Epoch, bool) {}
+	}
+	world.Barrier()
+
+	l := &loop{Rank: workload.Rank{Team: team, Stream: team.Device().NewStream()}, job: job}
+	var fingerprint string
+	err := world.Patiently(func() (err error) {
+		fingerprint, err = l.open()
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if world.Rank() == 0 {
+		if err := l.run.Lock(); err != nil {
+			return nil, err
+		}
+		defer l.run.Unlock()
+	}
+	if err := agree(world, l.settings, l.work.Plan(), fingerprint, l.progress); err != nil {
+		return nil, err
+	}
+	if err := l.write(func() error { return l.run.Restart(l.settings, l.work.Plan()) }); err != nil {
+		return nil, err
+	}
+	job.Note(l.work.Describe())
+	if err := l.train(ctx); err != nil {
+		return nil, err
+	}
+	result := l.result(deviceKind)
+	return result, l.write(func() error { return l.run.WriteResult(result) })
+}
+
+// open loads the run, its data and any checkpoint, and returns the data's fingerprint.
+func (l *loop) open() (fingerprint string, err error) {
+	if !io.IsRun(l.job.Output) {
+		return "", fmt.Errorf("%s is not visible from this host; give -o a folder that all hosts share", l.job.Output)
+	}
+	if l.run, err = io.OpenRun(l.job.Output, &l.settings); err != nil {
+		return "", err
+	}
+	l.job.Choose(&l.settings)
+	dataset, err := l.run.Dataset()
+	if err != nil {
+		return "", err
+	}
+	data, err := dataset.ReadEvents()
+	if err != nil {
+		return "", err
+	}
+	s := l.settings
+	l.work, err = events.New(l.Rank, data.Events, events.Settings{
+		Model: s.Model, Batch: s.Batch, Width: s.Width, Heads: s.Heads, Neighbours: s.Neighbours,
+		Dropout: s.Dropout, PairFeatures: s.PairFeatures, Seed: s.Seed,
+	}, nil)
+	if err != nil {
+		return "", err
+	}
+	return dataset.Fingerprint, l.restore()
+}
+
+// agree checks that all ranks start from the same things.
+func agree(world *spmd.World, things ...any) error {
+	text, err := json.Marshal(things)
+	if err != nil {
+		return err
+	}
+	hashes := spmd.Gather(world, sha256.Sum256(text))
+	if hashes[world.Rank()] != hashes[0] {
+		return errors.New("the settings, plan, dataset or checkpoint differ from rank 0's; start all ranks with one command, and one weft")
+	}
+	return nil
+}
+
+func (l *loop) result(deviceKind string) *Result {
+	world := l.Team.World()
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // it cannot fail with these arguments
+	r := &Result{
+		Model: l.settings.Model, Ranks: world.Size(), Device: deviceKind, Epochs: l.progress.Epochs, BestEpoch: l.progress.BestEpoch,
+		Val: l.progress.best().Val, Test: l.progress.Test, Protocol: l.work.Protocol(),
+		ValBaselines: l.work.Baselines(workload.Validation), Baselines: l.work.Baselines(workload.Test),
+		WeightsSHA256: l.weightsHash(),
+	}
+	for _, counts := range spmd.Gather(world, [3]int64{world.BytesSent(), l.work.StateBytes(), usage.Maxrss << 10}) {
+		r.BytesSent, r.StateBytes = append(r.BytesSent, counts[0]), append(r.StateBytes, counts[1])
+		r.PeakMemoryBytes = append(r.PeakMemoryBytes, counts[2])
+	}
+	return r
+}
