@@ -29,6 +29,14 @@ type Number interface {
 
 // Swap sends send[r] to rank r, and sets recv[r] to what rank r sent here, reusing its memory.
 func Swap[T Number](w *World, send, recv [][]T) {
+	if w.size == 1 {
+		recv[0] = append(recv[0][:0], send[0]...)
+		return
+	}
+	swap(w, send, recv)
+}
+
+func swap[T Number](w *World, send, recv [][]T) {
 	w.do(func() error {
 		x := &w.exchange
 		for peer := range w.size {

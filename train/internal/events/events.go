@@ -154,9 +154,14 @@ func (w *Workload) Learn(epoch, step int, loss kernels.Matrix) {
 	}
 	span := w.training.Batch(step, w.settings.Batch)
 	w.run(span, w.sampler.epochKey(epoch), true, func(logits nn.Tensor, events int) {
-		w.tape.Logistic(loss, logits, events, 1/float32(span.Len()))
-		w.tape.Backward(nil)
+		w.differentiate(loss, logits, events, span)
 	})
+}
+
+// differentiate divides by the whole batch's size, so that the ranks' gradients add up to its mean.
+func (w *Workload) differentiate(loss kernels.Matrix, logits nn.Tensor, events int, batch plan.Span) {
+	w.tape.Logistic(loss, logits, events, 1/float32(batch.Len()))
+	w.tape.Backward(nil)
 }
 
 // run takes one batch through the model and advances the state. It passes use the logits of this

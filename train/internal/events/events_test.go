@@ -1,0 +1,99 @@
+package events
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/weftgraph/weft/graph"
+	"github.com/weftgraph/weft/internal/random"
+	"github.com/weftgraph/weft/kernels"
+	"github.com/weftgraph/weft/nn"
+	"github.com/weftgraph/weft/plan"
+	"github.com/weftgraph/weft/train/internal/workload"
+)
+
+// scoreAll replays a whole stream with given weights and statistics, and fixed negatives.
+func scoreAll(rank workload.Rank, stream *graph.Events, settings Settings, weights []float32, statistics Statistics) (positives, negatives []float32) {
+	w := mustNew(rank, stream, settings, &statistics)
+	kernels.Upload(w.Stream, w.params.Weights(), weights)
+	w.sampler.negative = func(key random.Key, event int) int32 { return int32(key.At(event).Below(stream.Nodes)) }
+	w.state.clear()
+	for _, span := range []plan.Span{w.training, w.heldOut[0], w.heldOut[1]} {
+		p, n := w.replay(span)
+		positives, negatives = append(positives, p...), append(negatives, n...)
+	}
+	return positives, negatives
+}
+
+func checkFutureIsInvisible(t *testing.T, stream *graph.Events, settings Settings) {
+	alone(t, func(rank workload.Rank) {
+		trained := mustNew(rank, stream, settings, nil)
+		trained.learnSteps(10)
+		weights := trained.download(trained.params.Weights())
+
+		cut := stream.Earlier(trained.training.To/2 + settings.Batch/3) // inside a batch
+		changed := clone(stream)
+		for i := cut; i < changed.Len(); i++ {
+			key := random.Seed(7).At(i)
+			changed.Src[i], changed.Dst[i] = int32(key.At(0).Below(stream.Nodes)), int32(key.At(1).Below(stream.Nodes))
+			changed.Time[i] += 1000 * int64(i-cut)
+			clear(changed.EdgeFeatures.Row(i))
+		}
+		positives, negatives := scoreAll(rank, stream, settings, weights, trained.statistics)
+		otherPositives, otherNegatives := scoreAll(rank, changed, settings, weights, trained.statistics)
+		if !slices.Equal(positives[:cut], otherPositives[:cut]) || !slices.Equal(negatives[:cut], otherNegatives[:cut]) {
+			t.Errorf("scores before event %d changed with the events after it", cut)
+		}
+		if positives[cut] == otherPositives[cut] {
+			t.Error("the first changed event kept its score")
+		}
+	})
+}
+
+func TestFutureIsInvisible(t *testing.T) {
+	t.Run("generated", func(t *testing.T) { checkFutureIsInvisible(t, generated(600), small) })
+	t.Run("CollegeMsg", func(t *testing.T) { checkFutureIsInvisible(t, collegeMsg(t), defaults) })
+}
+
+func TestStatisticsComeFromTrainingAlone(t *testing.T) {
+	stream := &graph.Events{
+		Nodes: 3, TicksPerSecond: 10, Src: []int32{0, 1, 2}, Dst: []int32{1, 0, 2}, Time: []int64{50, 80, 9000},
+		EdgeFeatures: graph.Features{Width: 2, Values: []float32{1, 7, 5, 7, 1000, 1000}},
+		NodeFeatures: graph.Features{Width: 1, Values: []float32{10, 20, 1000}},
+	}
+	s := measure(stream, 2)
+	got := slices.Concat([]float64{s.LogSpan}, s.Edges.Mean, s.Edges.Deviation, s.Nodes.Mean, s.Nodes.Deviation)
+	if want := []float64{1.3862943611198906 /* ln 4 */, 3, 7, 2, 1, 15, 5}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestEdgeBankSeesStrictlyEarlierDirectedPairs(t *testing.T) {
+	stream := &graph.Events{Nodes: 4, TicksPerSecond: 1, Src: make([]int32, 20), Dst: slices.Repeat([]int32{1}, 20)}
+	for i := range 20 {
+		stream.Time = append(stream.Time, int64(min(i, 17)))
+	}
+	// The test events tie: 0→1 is old, and 1→0 twice is new both times.
+	stream.Src[18], stream.Dst[18], stream.Src[19], stream.Dst[19] = 1, 0, 1, 0
+	alone(t, func(rank workload.Rank) {
+		w := mustNew(rank, stream, small, nil)
+		w.sampler.negative = func(random.Key, int) int32 { return 3 }
+		if got := w.Baselines(workload.Test)["edgebank"]; float32(got["auc"]) != 2.0/3 || float32(got["ap"]) != 2.0/3 {
+			t.Errorf("got %v, want 2/3 for both", got)
+		}
+	})
+}
+
+func TestSteadyStepMakesNoGarbage(t *testing.T) {
+	alone(t, func(rank workload.Rank) {
+		w := mustNew(rank, generated(3000), small, nil)
+		adam, loss, step := nn.NewAdam(w.params, 1e-3), kernels.Alloc[float32](w.Stream.Device(), 1, 1), 0
+		learn := func() { w.Learn(1, step, loss); adam.Step(); step++ }
+		for range 50 {
+			learn()
+		}
+		if n := testing.AllocsPerRun(40, learn); n > 0 {
+			t.Errorf("%v allocations a step", n)
+		}
+	})
+}

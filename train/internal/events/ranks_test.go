@@ -1,0 +1,139 @@
+package events
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"testing"
+	"time"
+
+	"github.com/weftgraph/weft/graph"
+	"github.com/weftgraph/weft/internal/need"
+	"github.com/weftgraph/weft/launch"
+	"github.com/weftgraph/weft/train/internal/workload"
+)
+
+// An errand is a few steps for real processes to take.
+type errand struct {
+	Stream   *graph.Events
+	Settings Settings
+	Steps    int
+	Spawn    int // ranks to start, as -n does
+}
+
+const errandVariable = "EVENTS_TEST_ERRAND"
+
+// TestMain is also the program of the ranks.
+func TestMain(m *testing.M) {
+	path := os.Getenv(errandVariable)
+	if path == "" {
+		os.Exit(m.Run())
+	}
+	if err := runErrand(path); err != nil {
+		fmt.Println(err)
+		os.Exit(1)
+	}
+}
+
+func readJSON(path string, into any) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(text, into)
+}
+
+func writeJSON(path string, value any) error {
+	text, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, text, 0o644)
+}
+
+func runErrand(path string) error {
+	var e errand
+	if err := readJSON(path, &e); err != nil {
+		return err
+	}
+	if spawn, _ := launch.MustSpawn(e.Spawn); spawn {
+		if status, err := launch.Spawn(context.Background(), e.Spawn); status != 0 {
+			return fmt.Errorf("status %d: %w", status, err)
+		}
+		return nil
+	}
+	world, err := launch.World()
+	if err != nil {
+		return err
+	}
+	return world.Run(context.Background(), time.Minute, func(context.Context) error {
+		station, err := launch.OpenStation(world, launch.DeviceOptions{Threads: 1})
+		if err != nil {
+			return err
+		}
+		w := mustNew(workload.Rank{Team: station.Team, Stream: station.Device.NewStream()}, e.Stream, e.Settings, nil)
+		if steps := w.learnSteps(e.Steps); world.Rank() == world.Size()-1 {
+			return writeJSON(path+".out", steps)
+		}
+		return nil
+	}, func(error) {})
+}
+
+func (e errand) run(t *testing.T, command *exec.Cmd) (steps []map[string][]float32) {
+	path := filepath.Join(t.TempDir(), "errand")
+	if err := writeJSON(path, e); err != nil {
+		t.Fatal(err)
+	}
+	command.Env = append(command.Environ(), errandVariable+"="+path)
+	if out, err := command.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	if err := readJSON(path+".out", &steps); err != nil || len(steps) != e.Steps {
+		t.Fatalf("%d steps came back: %v", len(steps), err)
+	}
+	return steps
+}
+
+// checkRanks trains on the start of a stream, cut so that the last of five batches has one event.
+func checkRanks(t *testing.T, stream *graph.Events, settings Settings) {
+	e := errand{Settings: settings, Steps: 5}
+	for n := 0; e.Stream == nil; n++ {
+		start := clone(stream)
+		start.Src, start.Dst, start.Time = start.Src[:n], start.Dst[:n], start.Time[:n]
+		start.EdgeFeatures.Values = start.EdgeFeatures.Values[:n*start.EdgeFeatures.Width]
+		if val, _, _ := start.Split(); val > 4*settings.Batch && val%4 == 1 {
+			e.Stream, e.Settings.Batch = start, val/4
+		}
+	}
+	one := e.run(t, exec.Command(os.Args[0]))
+	for _, ranks := range []int{2, 3} {
+		local := e
+		local.Spawn = ranks
+		got, worst := local.run(t, exec.Command(os.Args[0])), 0.0
+		for step := range one {
+			for name, want := range one[step] {
+				d := distance(got[step][name], want)
+				if worst = max(worst, d); d > 1e-5 {
+					t.Errorf("%d ranks, step %d, %s: relative error %.2g", ranks, step, name, d)
+				}
+			}
+		}
+		t.Logf("%d ranks at batch %d: worst relative error %.2g", ranks, e.Settings.Batch, worst)
+		for _, mpi := range need.MPIs {
+			t.Run(fmt.Sprint(mpi, ranks), func(t *testing.T) {
+				if !reflect.DeepEqual(e.run(t, need.Mpirun(t, mpi, ranks, os.Args[0])), got) {
+					t.Error("the bits differ from those over shared memory")
+				}
+			})
+		}
+	}
+}
+
+func TestRanksGiveOneRanksGradients(t *testing.T) {
+	t.Run("generated", func(t *testing.T) { checkRanks(t, generated(400), small) })
+	t.Run("CollegeMsg", func(t *testing.T) { checkRanks(t, collegeMsg(t), defaults) })
+}
