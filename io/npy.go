@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"strings"
 
 	"codeberg.org/sbinet/npyio/npy"
 
@@ -14,6 +15,11 @@ const npySignature = "\x93NUMPY"
 
 // readNpy reads a NumPy vector or matrix of any real type.
 func readNpy(from io.Reader) (f graph.Features, err error) {
+	defer func() { // the library trusts the header
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the header is damaged (%v); save the array again with numpy.save", cause)
+		}
+	}()
 	r, err := npy.NewReader(from)
 	if err != nil {
 		return f, err
@@ -22,13 +28,16 @@ func readNpy(from io.Reader) (f graph.Features, err error) {
 	read := map[string]func(*npy.Reader) ([]float32, error){
 		"f4": readAs[float32], "f8": readAs[float64], "u1": readAs[uint8], "i1": readAs[int8],
 		"u2": readAs[uint16], "i2": readAs[int16], "u4": readAs[uint32], "i4": readAs[int32], "i8": readAs[int64],
-	}[about.Type[min(len(about.Type), 1):]]
+	}[strings.Trim(about.Type, "'<>|=")]
 	if read == nil || len(about.Shape) < 1 || len(about.Shape) > 2 {
 		return f, fmt.Errorf("the array has type %s and shape %v; save it as a float32 matrix", about.Type, about.Shape)
 	}
 	rows := about.Shape[0]
-	if f.Values, err = read(r); err != nil || rows == 0 {
-		return f, err
+	if f.Values, err = read(r); err != nil {
+		return f, fmt.Errorf("cannot read the array to its end (%w); save it again with numpy.save", err)
+	}
+	if len(f.Values) == 0 {
+		return f, nil
 	}
 	if f.Width = len(f.Values) / rows; about.Fortran {
 		byColumn := f.Values

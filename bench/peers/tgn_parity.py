@@ -40,7 +40,8 @@ def main() -> None:
     args = argparse.Namespace(
         width=settings["Width"], pair_features=settings["PairFeatures"], dropout=0.0, visible="event"
     )
-    edge_features, node_features = table(stream["EdgeFeatures"], len(time)), table(stream["NodeFeatures"], stream["Nodes"])
+    edge_features = table(stream["EdgeFeatures"], len(time))
+    node_features = table(stream["NodeFeatures"], stream["Nodes"])
     model = TGN(events, case["Training"], edge_features, node_features, args)
     parameters = {
         name: model.get_parameter(TORCH_NAMES.get(name, name.removeprefix("attention."))) for name in case["Weights"]

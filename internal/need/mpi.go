@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"strings"
 	"testing"
 )
 
@@ -22,4 +23,13 @@ func Mpirun(t testing.TB, mpi string, ranks int, program string, args ...string)
 	command := exec.Command(Program(t, "mpirun."+mpi), append(append(options, program), args...)...)
 	command.Env = append(os.Environ(), "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "UCX_TLS=self,sm")
 	return command
+}
+
+// Library returns a soname that the loader knows.
+func Library(t testing.TB, soname string) string {
+	t.Helper()
+	if known, _ := exec.Command("/sbin/ldconfig", "-p").Output(); !strings.Contains(string(known), soname) {
+		Missing(t, "%s is not installed", soname)
+	}
+	return soname
 }

@@ -29,7 +29,7 @@ func Conform(team *spmd.Team, rankOrder bool) error {
 	s.broadcast(2_200_000) // longer than a ring of shared memory, and than one MPI message
 	s.overlapped()
 	if names := spmd.Gather(team.World(), fmt.Sprint("rank ", s.rank)); len(names) != s.size || names[s.size-1] != fmt.Sprint("rank ", s.size-1) {
-		s.wrong = append(s.wrong, fmt.Errorf("Gather returned %q", names))
+		s.wrong = append(s.wrong, fmt.Errorf("a gather returned %q", names))
 	}
 	return errors.Join(s.wrong...)
 }
@@ -129,7 +129,7 @@ func (s *suite) swap(n int) {
 		spmd.Swap(s.World(), send, recv)
 		for rank, got := range recv {
 			if !slices.Equal(got, values(rank, s.rank, rowsBetween(rank, s.rank, n))) {
-				s.wrong = append(s.wrong, fmt.Errorf("Swap of size %d gave wrong values from rank %d", n, rank))
+				s.wrong = append(s.wrong, fmt.Errorf("a swap of size %d gave wrong values from rank %d", n, rank))
 			}
 		}
 	}

@@ -1,0 +1,52 @@
+# make demo, test, lint, bench, install. docs/development.md describes them all.
+PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
+VERSION := $(shell git describe --tags --always --dirty 2>/dev/null)
+GO_BUILD := go build -trimpath -ldflags "-X github.com/weftgraph/weft/cmd/cli.version=$(VERSION)"
+
+# Where scripts/tools.sh puts the optional tools.
+export WEFT_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/weft
+export CGO_ENABLED := 1
+
+.PHONY: build demo test test-race test-cpus lint bench install generate clean
+
+build:
+	@scripts/setup.sh build
+	$(GO_BUILD) -o bin/weft ./cmd/weft
+
+demo: build
+	bin/weft generate events -o build/demo/events --force
+	bin/weft train build/demo/events -o build/demo/run -n 2 --epochs 3 --force
+
+test:
+	@scripts/setup.sh test
+	go test ./...
+
+test-race:
+	@scripts/setup.sh test
+	go test -race ./spmd/...
+
+# The kernels of processors that this one is not: AVX-512 from narrower instructions, and NEON under QEMU.
+test-cpus:
+	@scripts/setup.sh cross
+	CGO_CFLAGS="-O2 -DWEFT_EMULATE_AVX512" go test ./kernels/cpu -run 'Test[KT].*/avx512'
+	GOARCH=arm64 CC=aarch64-linux-gnu-gcc go test ./kernels/cpu -run TestKernels -exec 'qemu-aarch64 -L /usr/aarch64-linux-gnu'
+
+lint:
+	@scripts/setup.sh build
+	@scripts/tools.sh lint peers
+	go vet ./...
+	$(WEFT_TOOLS)/lint/bin/golangci-lint run
+	cd bench/peers && $(WEFT_TOOLS)/peers/bin/ruff check && $(WEFT_TOOLS)/peers/bin/mypy --cache-dir $(WEFT_TOOLS)/mypy .
+
+bench: build
+	@scripts/tools.sh peers
+	go run ./bench -python $(WEFT_TOOLS)/peers/bin/python
+
+install: build
+	install -D bin/weft $(DESTDIR)$(PREFIX)/bin/weft
+
+generate:
+	go generate ./...
+
+clean:
+	rm -rf bin build

@@ -1,0 +1,154 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/weftgraph/weft/internal/need"
+)
+
+func (o outcome) expect(status int, message string) {
+	o.t.Helper()
+	if o.status != status || strings.Count(o.stderr, "weft: ") != 1 || !strings.Contains(o.stderr, message) || o.stdout != "" {
+		o.t.Errorf("want status %d and one message with %q; got %d\n%s%s", status, message, o.status, o.stdout, o.stderr)
+	}
+}
+
+func TestWrongUsageIsRefusedBeforeAnythingIsWritten(t *testing.T) {
+	file, out := stream(t), filepath.Join(t.TempDir(), "out")
+	for line, message := range map[string]string{
+		"":                                "a command is missing",
+		"trian":                           `no command "trian"`,
+		"import FILE":                     "choose events",
+		"train FILE":                      "-o is missing",
+		"train -o OUT":                    "an argument is missing",
+		"train FILE -o":                   "-o needs a value",
+		"train FILE -o OUT --frob":        "no flag --frob",
+		"train FILE -o OUT --epochs many": "many",
+		"train FILE -o OUT --pair-features false":          "--name=false",
+		"train FILE -o OUT -n 0":                           "-n is 0",
+		"train FILE -o OUT -n 2 --batch 0":                 "--batch is 0",
+		"train FILE -o OUT --heads 3":                      "a divisor of --width",
+		"train FILE -o OUT --lr NaN":                       "--lr is NaN",
+		"train FILE -o OUT --model gcn":                    "choose tgn",
+		"train -o OUT --resume":                            "no run to resume",
+		"train testdata/run-v1/dataset -o OUT --bipartite": "do not apply",
+		"train -o testdata/run-v1 --resume --lr 1":         "keeps its settings",
+		"generate events -o OUT --nodes 1":                 "--nodes is 1",
+	} {
+		weft(t, strings.Fields(strings.NewReplacer("FILE", file, "OUT", out).Replace(line))...).expect(2, message)
+		if _, err := os.Stat(out); err == nil {
+			t.Fatalf("%q wrote something", line)
+		}
+	}
+}
+
+func TestBadRowEndsAllRanksAndLeavesNothing(t *testing.T) {
+	dir := t.TempDir()
+	file := filepath.Join(dir, "orders.csv")
+	if err := os.WriteFile(file, []byte("src,dst,time\na,b,1\na,c,never\n"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	const message = `orders.csv:3: time "never"`
+	args := []string{"train", file, "-o", filepath.Join(dir, "run")}
+	weft(t, "import", "events", file, "-o", filepath.Join(dir, "data")).expect(1, message)
+	weft(t, append(args, "-n", "3")...).expect(1, message)
+	for _, mpi := range need.MPIs {
+		t.Run(mpi, func(t *testing.T) {
+			o := execute(t, need.Mpirun(t, mpi, 3, os.Args[0], args...))
+			o.stdout = "" // a launcher may add words of its own
+			o.expect(1, message)
+		})
+	}
+	if entries, _ := os.ReadDir(dir); len(entries) != 1 {
+		t.Errorf("left behind: %v", entries)
+	}
+}
+
+func TestFailuresInTraining(t *testing.T) {
+	file, run := stream(t), filepath.Join(t.TempDir(), "run")
+	weft(t, quick(t, file, "-n", "2", "--lr", "1e30")...).expect(1, "lower --lr")
+	weft(t, quick(t, file, "-o", run)...).result()
+	weft(t, quick(t, file, "-o", run)...).expect(1, "already holds a run")
+	weft(t, "train", "testdata/run-v1/dataset", "-o", run, "--resume").expect(1, "other data")
+	if err := os.Truncate(filepath.Join(run, "checkpoint.h5"), 5000); err != nil {
+		t.Fatal(err)
+	}
+	weft(t, "train", "-o", run, "--resume", "-n", "2").expect(1, "checkpoint.h5 is damaged")
+	weft(t, "info", run).expect(1, "checkpoint.h5 is damaged")
+}
+
+func TestLauncherMistakesAreRefused(t *testing.T) {
+	args := quick(t, stream(t))
+	execute(t, command(append(args, "-n", "2")...), "OMPI_COMM_WORLD_SIZE=2").expect(2, "leave out -n")
+	execute(t, command(args...), "PMI_SIZE=2", "WEFT_LIBMPI=/no/libmpi.so").expect(1, "WEFT_LIBMPI")
+	o := execute(t, need.Mpirun(t, "openmpi", 2, os.Args[0], args...), "WEFT_LIBMPI="+need.Library(t, "libmpich.so.12"))
+	if o.status == 0 || !strings.Contains(o.stderr, "started 2 ranks, but MPICH") {
+		t.Errorf("got %d\n%s", o.status, o.stderr)
+	}
+}
+
+// childrenOf lists a process's children in the order of their ranks.
+func childrenOf(t *testing.T, pid int) (children []int) {
+	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
+	for _, list := range lists {
+		text, _ := os.ReadFile(list)
+		for word := range strings.FieldsSeq(string(text)) {
+			child, _ := strconv.Atoi(word)
+			children = append(children, child)
+		}
+	}
+	if len(lists) == 0 {
+		need.Missing(t, "this kernel does not list a process's children")
+	}
+	return children
+}
+
+func TestSignalsEndAllRanks(t *testing.T) {
+	file := stream(t)
+	for name, c := range map[string]struct {
+		rank    int // −1 for the process that started them
+		signal  syscall.Signal
+		message string
+	}{
+		"killed rank":    {1, syscall.SIGKILL, "rank 1 ended on signal 9"},
+		"frozen rank":    {0, syscall.SIGSTOP, "for rank 0, which has gone silent"},
+		"interrupt":      {-1, syscall.SIGINT, "interrupted"},
+		"killed starter": {-1, syscall.SIGKILL, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			run := filepath.Join(t.TempDir(), "run")
+			job := command(quick(t, file, "-o", run, "-n", "3", "--epochs", "100000", "--patience", "0", "--timeout", "5s")...)
+			job.Env = append(job.Environ(), asWeft+"=1")
+			pipe, err := job.StderrPipe()
+			if err != nil || job.Start() != nil {
+				t.Fatal("cannot start the job", err)
+			}
+			defer func() { _ = job.Process.Kill() }()
+			log := bufio.NewReader(pipe)
+			for line := ""; !strings.HasPrefix(line, "epoch"); {
+				if line, err = log.ReadString('\n'); err != nil {
+					t.Fatal(err)
+				}
+			}
+			weft(t, "train", "-o", run, "--resume").expect(1, "another job is writing")
+			targets := append([]int{job.Process.Pid}, childrenOf(t, job.Process.Pid)...)
+			if err := syscall.Kill(targets[1+c.rank], c.signal); err != nil {
+				t.Fatal(err)
+			}
+			rest, _ := io.ReadAll(log) // it ends only when every rank is gone
+			if _ = job.Wait(); c.message != "" {
+				outcome{t: t, status: job.ProcessState.ExitCode(), stderr: string(rest)}.expect(1, c.message)
+			}
+			weft(t, "train", "-o", run, "--resume", "--epochs", "1", "--json").result()
+		})
+	}
+}

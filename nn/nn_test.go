@@ -1,0 +1,148 @@
+package nn
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/weftgraph/weft/internal/random"
+	"github.com/weftgraph/weft/kernels"
+)
+
+// A lab holds a few layers, and inputs of a chosen number of rows.
+type lab struct {
+	*Tape
+	first, second, wide, out *Linear
+	gru                      *GRU
+	attention                *Attention
+	input, loss              kernels.Matrix
+	shuffle                  Index
+	slots                    Segments
+}
+
+const labWidth = 4
+
+func newLab(t *testing.T, rows int) *lab {
+	device := kernels.Plain()
+	t.Cleanup(func() { device.Close() })
+	p := NewParams(device.NewStream(), 1)
+	l := &lab{
+		first: NewLinear(p, "first", labWidth, labWidth), second: NewProjection(p, "second", labWidth, labWidth),
+		wide: NewLinear(p, "wide", 3*labWidth, labWidth), out: NewLinear(p, "out", labWidth, 1),
+		gru: NewGRU(p, "gru", 2*labWidth, labWidth), attention: NewAttention(p, "attention", labWidth, 2*labWidth, 2, 0.3),
+		loss: kernels.Alloc[float32](device, 1, 1),
+	}
+	p.Place()
+	values, picks, starts, keys := make([]float32, rows*labWidth), make([]int32, rows), []int32{0}, make([]uint32, rows)
+	for i := range values {
+		values[i] = float32(2 * random.Seed(2).At(i).Normal())
+	}
+	for i := range rows {
+		picks[i], keys[i], starts = int32(i*i%rows), uint32(i), append(starts, int32(min(3*(i+1), rows)))
+	}
+	feed := NewFeed(device)
+	l.Tape, l.input, l.shuffle, l.slots = NewTape(p), feed.Floats(values, labWidth), feed.Index(picks, rows), feed.Segments(starts, keys)
+	feed.Send(l.stream)
+	return l
+}
+
+func (l *lab) read(m kernels.Matrix) []float32 {
+	values := make([]float32, m.Rows()*m.Cols())
+	kernels.Download(l.stream, values, m)
+	return values
+}
+
+func (l *lab) forward(body func(l *lab, x, a, b Tensor) Tensor) float64 {
+	l.Begin(true)
+	x := l.Constant(l.input)
+	l.Logistic(l.loss, l.out.Apply(body(l, x, l.first.Apply(x), l.second.Apply(x))), 2, 1)
+	return float64(l.read(l.loss)[0])
+}
+
+// Each body uses its tensors more than once, and through views, since gathering gradients is the tape's own work.
+var bodies = map[string]func(l *lab, x, a, b Tensor) Tensor{
+	"shared sums": func(_ *lab, x, a, b Tensor) Tensor {
+		return Sum(a.Mul(b), Sum(a, b, x).Tanh(), Sum(a, b), a.Scale(-0.5))
+	},
+	"views": func(_ *lab, _, a, b Tensor) Tensor {
+		n := a.rows()
+		return Sum(Join(a.Cols(1, 3), b.Cols(2, 4)).Sigmoid().Rows(n/2, n), a.Rows(0, n-n/2), Sum(a, b).Rows(n/2, n).LayerNorm())
+	},
+	"indices": func(l *lab, x, a, b Tensor) Tensor {
+		twice := a.Expand(l.shuffle).Expand(l.shuffle)
+		return Sum(l.wide.Apply(twice, b.Gather(l.shuffle), x.Expand(l.shuffle)), Join(b.Expand(l.shuffle).Cols(0, 2), a.Cols(0, 2)))
+	},
+	"reused layer": func(l *lab, _, a, _ Tensor) Tensor { return l.first.Apply(l.first.Apply(a.Tanh()).Tanh()) },
+	"dead branch":  func(l *lab, x, a, b Tensor) Tensor { l.gru.Step(a, Tensor{}, b.Tanh(), x); return a },
+	"two GRU steps": func(l *lab, x, a, b Tensor) Tensor {
+		return l.gru.Step(l.gru.Step(a.Expand(l.shuffle), Tensor{}, b, x), Tensor{}, a, b)
+	},
+	"attention": func(l *lab, x, a, b Tensor) Tensor {
+		return Sum(l.attention.Apply(a, l.slots, b, x), l.attention.Apply(b.Expand(l.shuffle), l.slots, Join(a, b).Expand(l.shuffle)))
+	},
+}
+
+func TestTapeMatchesFiniteDifferences(t *testing.T) {
+	for name, body := range bodies {
+		t.Run(name, func(t *testing.T) {
+			l := newLab(t, 7)
+			l.forward(body)
+			l.Backward(nil)
+			weights, grads := l.read(l.params.weights), l.read(l.params.grads)
+			if slices.Max(grads) == 0 {
+				t.Fatal("no gradient arrived")
+			}
+			for i, grad := range grads {
+				const step = 1.0 / 256
+				at := func(by float32) float64 {
+					moved := slices.Clone(weights)
+					moved[i] += by
+					kernels.Upload(l.stream, l.params.weights, moved)
+					return l.forward(body)
+				}
+				if slope := (at(step) - at(-step)) / (2 * step); math.IsNaN(float64(grad)) || math.Abs(slope-float64(grad)) > 1e-3*(1+math.Abs(slope)) {
+					t.Fatalf("weight %d: the slope is %v, but the gradient says %v", i, slope, grad)
+				}
+			}
+		})
+	}
+}
+
+func TestGradientsAreFinalWhenReportedAndInOneOrder(t *testing.T) {
+	for name, body := range bodies {
+		var orders [2][]string
+		for i, rows := range []int{7, 0} {
+			l, reported := newLab(t, rows), map[*Param][]float32{}
+			l.forward(body)
+			l.Backward(func(p *Param) { orders[i], reported[p] = append(orders[i], p.name), l.read(p.in(l.params.grads)) })
+			for _, p := range l.params.list {
+				if !slices.Equal(reported[p], l.read(p.in(l.params.grads))) {
+					t.Errorf("%s: %s was not reported, or changed afterwards", name, p.name)
+				}
+			}
+		}
+		if !slices.Equal(orders[0], orders[1]) || slices.Index(orders[0], "out.weight") > slices.Index(orders[0], "first.weight") {
+			t.Errorf("%s: the order is %v, and with no rows %v", name, orders[0], orders[1])
+		}
+	}
+}
+
+func TestMismatchPanicsWithBothShapes(t *testing.T) {
+	for want, body := range map[string]func(l *lab, x, a, b Tensor) Tensor{
+		"7×4 and 7×3":  func(_ *lab, _, a, b Tensor) Tensor { return Sum(a, b.Cols(0, 3)) },
+		"7×4 and 2×4":  func(_ *lab, _, a, b Tensor) Tensor { return Join(a, b.Rows(0, 2)) },
+		"7×8 and 4×12": func(l *lab, _, a, b Tensor) Tensor { return l.wide.Apply(a, b) },
+		"7×4 and 7×8":  func(l *lab, _, a, b Tensor) Tensor { return l.attention.Apply(a, l.slots, b) },
+	} {
+		func() {
+			defer func() {
+				if got := fmt.Sprint(recover()); !strings.Contains(got, want) {
+					t.Errorf("got %q, want %q in it", got, want)
+				}
+			}()
+			newLab(t, 7).forward(body)
+		}()
+	}
+}
