@@ -5,9 +5,10 @@ GO_BUILD := go build -trimpath -ldflags "-X github.com/weftgraph/weft/cmd/cli.ve
 
 # Where scripts/tools.sh puts the optional tools.
 export WEFT_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/weft
+CUDA12 = $(WEFT_TOOLS)/cuda12/targets/x86_64-linux
 export CGO_ENABLED := 1
 
-.PHONY: build demo test test-race test-cpus lint bench install generate clean
+.PHONY: build demo test test-race test-cpus lint bench install generate gpu-check clean
 
 build:
 	@scripts/setup.sh build
@@ -33,8 +34,9 @@ test-cpus:
 
 lint:
 	@scripts/setup.sh build
-	@scripts/tools.sh lint peers
+	@scripts/tools.sh lint peers cuda12
 	go vet ./...
+	C_INCLUDE_PATH=$(CUDA12)/include LIBRARY_PATH=$(CUDA12)/lib/stubs go vet -tags gorgonia ./kernels/cuda/...
 	$(WEFT_TOOLS)/lint/bin/golangci-lint run
 	cd bench/peers && $(WEFT_TOOLS)/peers/bin/ruff check && $(WEFT_TOOLS)/peers/bin/mypy --cache-dir $(WEFT_TOOLS)/mypy .
 
@@ -46,7 +48,12 @@ install: build
 	install -D bin/weft $(DESTDIR)$(PREFIX)/bin/weft
 
 generate:
+	@scripts/tools.sh nvrtc
 	go generate ./...
+
+gpu-check:
+	@scripts/setup.sh build
+	scripts/bundle.sh build/weft-gpu-check.tar.gz
 
 clean:
 	rm -rf bin build

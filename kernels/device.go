@@ -25,6 +25,7 @@ type Failure = backend.Failure
 type Device struct {
 	driver backend.Driver
 	watch  func(waited time.Duration) error
+	shared *Stream
 }
 
 // NewDevice is for back ends. Programs call cpu.Open or cuda.Open.
@@ -47,6 +48,24 @@ func (d *Device) Bytes(m Matrix) []byte {
 // Watch makes every wait for the device call check, and fail with its error. It is how a wait
 // that depends on another rank gets a deadline. Call it before other goroutines use the device.
 func (d *Device) Watch(check func(waited time.Duration) error) { d.watch = check }
+
+// Share tells the device of a stream whose work waits for other ranks. Allocating may wait for such
+// work, with no deadline, so the device first waits for that stream itself.
+func (d *Device) Share(s *Stream) { d.shared = s }
+
+// quiet returns the driver, once it is safe to allocate.
+func (d *Device) quiet() backend.Driver {
+	if d.shared != nil {
+		d.shared.Wait()
+	}
+	return d.driver
+}
+
+// Enter lets the calling goroutine use a vendor's library on the device, until [Device.Leave].
+func (d *Device) Enter() { d.driver.Enter() }
+
+// Leave undoes [Device.Enter].
+func (d *Device) Leave() { d.driver.Leave() }
 
 // Close frees all the device's memory, streams and events.
 func (d *Device) Close() error { return d.driver.Close() }

@@ -66,7 +66,7 @@ func (a *Arena) take(bytes int) (b *block, offset int) {
 // grow adds a block. Sizes double up to a limit, and leave room for a request that varies from step to step.
 func (a *Arena) grow(bytes int) {
 	size := max(a.firstBlock<<min(len(a.blocks), 4), bytes+min(bytes/4, 64<<20))
-	b := block{addr: a.device.driver.Alloc(size), size: size}
+	b := block{addr: a.device.quiet().Alloc(size), size: size}
 	if a.pinned {
 		b.pinned = a.device.driver.AllocPinned(size)
 	}
@@ -75,7 +75,7 @@ func (a *Arena) grow(bytes int) {
 
 // Alloc returns a dense view that lives as long as the device. It is not cleared.
 func Alloc[T Element](d *Device, rows, cols int) View[T] {
-	return View[T]{d.driver.Alloc(max(rows*cols*sizeOf[T](), alignment)), rows, cols, cols}
+	return View[T]{d.quiet().Alloc(max(rows*cols*sizeOf[T](), alignment)), rows, cols, cols}
 }
 
 // A Staging gathers the many small inputs of a step in pinned memory, and moves them in one copy.

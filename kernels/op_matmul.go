@@ -42,9 +42,7 @@ func (op MatMul) define() {
 				op.C.row(i)[j] = float32(sum)
 			}
 		}
-		op.A.addr += 4 * uint64(op.StepA)
-		op.B.addr += 4 * uint64(op.StepB)
-		op.C.addr += 4 * uint64(op.StepC)
+		op.A, op.B, op.C = op.A.Shift(op.StepA), op.B.Shift(op.StepB), op.C.Shift(op.StepC)
 	}
 }
 

@@ -46,7 +46,7 @@ type Stream struct {
 
 // NewStream returns a stream that is ordered against others only by events.
 func (d *Device) NewStream() *Stream {
-	s := &Stream{device: d, stream: d.driver.NewStream(), idle: d.NewEvent()}
+	s := &Stream{device: d, stream: d.quiet().NewStream(), idle: d.NewEvent()}
 	for _, op := range Ops() {
 		s.slots = append(s.slots, reflect.New(reflect.TypeOf(op)).Interface())
 	}
@@ -117,7 +117,7 @@ func transfer[T Element](s *Stream, view View[T], values []T, move func(address 
 		panic("kernels: the values do not fill the view " + view.String())
 	}
 	if s.bounce == nil {
-		s.bounce = s.device.driver.AllocPinned(bounceBytes)
+		s.bounce = s.device.quiet().AllocPinned(bounceBytes)
 	}
 	host := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), view.denseBytes())
 	for at := 0; at < len(host); at += bounceBytes {

@@ -63,7 +63,13 @@ func (v View[T]) Reshape(rows, cols int) View[T] {
 	return View[T]{v.addr, rows, cols, cols}
 }
 
-// Repeat returns a one-row view as that row n times over, for reading.
+// Shift returns a view of the same shape that starts some elements later.
+func (v View[T]) Shift(elements int) View[T] {
+	v.addr += uint64(elements * sizeOf[T]())
+	return v
+}
+
+// Repeat returns a one-row view as that row n times over, for use as a [Source].
 func (v View[T]) Repeat(n int) View[T] { return View[T]{v.RowRange(0, 1).addr, n, v.cols, 0} }
 
 // Words returns each 64-bit time as two columns of a matrix. In that form times are copied and

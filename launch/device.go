@@ -1,45 +1,108 @@
 package launch
 
 import (
+	"cmp"
 	"fmt"
 
+	"github.com/weftgraph/weft/internal/usage"
 	"github.com/weftgraph/weft/kernels"
 	"github.com/weftgraph/weft/kernels/cpu"
+	"github.com/weftgraph/weft/nccl"
 	"github.com/weftgraph/weft/spmd"
 )
 
 // DeviceOptions say what a rank should compute on.
 type DeviceOptions struct {
-	Threads int // zero for this rank's share of the processors
+	Kind    string // "cpu", "cuda" or "auto"
+	Threads int    // on the CPU; zero for this rank's share of the processors
+	TF32    bool
+	NoNCCL  bool
+}
+
+// Check refuses options that contradict each other.
+func (o DeviceOptions) Check() error {
+	switch {
+	case o.Kind != "auto" && o.Kind != "cpu" && o.Kind != "cuda":
+		return usage.Errorf("--device is %q; choose auto, cpu or cuda", o.Kind)
+	case o.Threads > 0 && o.resolved() == "cuda":
+		return usage.Errorf("--threads applies to the CPU, but the other flags ask for a GPU; leave one out")
+	case o.Kind == "cpu" && (o.TF32 || o.NoNCCL):
+		return usage.Errorf("--tf32 and --nccl apply to GPUs; leave them out, or use --device cuda")
+	}
+	return nil
+}
+
+// resolved lets a flag that applies to one kind of device choose it, so that none is ignored.
+func (o DeviceOptions) resolved() string {
+	switch {
+	case o.Kind == "auto" && (o.TF32 || o.NoNCCL):
+		return "cuda"
+	case o.Kind == "auto" && o.Threads > 0:
+		return "cpu"
+	}
+	return o.Kind
 }
 
 // A Station is a rank's device, joined to those of the other ranks.
 type Station struct {
-	Kind   string // "cpu"
+	Kind   string // "cpu" or "cuda"
 	Device *kernels.Device
 	Team   *spmd.Team
 	Notes  []string // what was chosen and why, for the user
+
+	nccl *nccl.Communicator
 }
 
-// OpenStation gives a rank its device. All ranks call it together.
+// OpenStation gives a rank its device. All ranks call it together, and get the same kind.
 func OpenStation(world *spmd.World, options DeviceOptions) (*Station, error) {
-	all := seats(world)
-	if options.Threads == 0 {
-		options.Threads = fairThreads(all, world.Rank())
+	kind := options.resolved()
+	all := spmd.Gather(world, takeSeat(world, kind != "cpu", !options.NoNCCL))
+	s := new(Station)
+	obstacle := firstObstacle(all, func(s seat) string { return s.NoGPU })
+	switch {
+	case kind == "cuda" && obstacle != "":
+		return nil, fmt.Errorf("cannot train on a GPU: %s", obstacle)
+	case kind != "cpu" && obstacle == "":
+		if options.Kind == "auto" {
+			s.Notes = append(s.Notes, "--device auto chose cuda: every rank sees a usable GPU")
+		}
+		return s, s.openGPU(world, all, options)
+	case kind == "auto":
+		s.Notes = append(s.Notes, "--device auto chose cpu: "+obstacle)
+	case options.Kind == "auto":
+		s.Notes = append(s.Notes, "--device auto chose cpu: --threads applies to it")
 	}
-	device, err := cpu.Open(options.Threads)
+	device, err := cpu.Open(cmp.Or(options.Threads, fairThreads(all, world.Rank())))
 	if err != nil {
 		return nil, err
 	}
-	return &Station{Kind: "cpu", Device: device, Team: world.NewTeam(device, nil), Notes: []string{describe(world, device)}}, nil
+	s.Kind, s.Device, s.Team = "cpu", device, world.NewTeam(device, nil)
+	s.Notes = append(s.Notes, describe(world, world.Transport(), device.Name()))
+	return s, nil
 }
 
-// Close frees the device after a run that went well.
-func (s *Station) Close() error { return s.Device.Close() }
-
-func describe(world *spmd.World, device *kernels.Device) string {
+func describe(world *spmd.World, transport, device string) string {
 	if world.Size() == 1 {
-		return "1 rank on " + device.Name()
+		return "1 rank on " + device
 	}
-	return fmt.Sprintf("%d ranks over %s; rank 0 on %s", world.Size(), world.Transport(), device.Name())
+	return fmt.Sprintf("%d ranks over %s; rank 0 on %s", world.Size(), transport, device)
+}
+
+// Close frees the device after a run that went well. All ranks call it together.
+func (s *Station) Close() error {
+	if s.nccl != nil {
+		s.Team.Drain()
+		if err := s.nccl.Close(); err != nil {
+			return err
+		}
+	}
+	return s.Device.Close()
+}
+
+// Abort stops whatever the device is still waiting for, and leaves the rest to the end of the
+// process. After Close, it does nothing.
+func (s *Station) Abort() {
+	if s.nccl != nil {
+		s.nccl.Abort()
+	}
 }

@@ -25,6 +25,8 @@ func FindEvent(name string) (func(*EventSetup) Event, error) {
 	if build := eventModels[name]; build != nil {
 		return build, nil
 	}
-	known := slices.Sorted(maps.Keys(eventModels))
-	return nil, fmt.Errorf("there is no model %q for event streams; choose %s", name, strings.Join(known, ", "))
+	return nil, fmt.Errorf("there is no model %q for event streams; choose %s", name, strings.Join(EventNames(), ", "))
 }
+
+// EventNames lists the registered models of event streams.
+func EventNames() []string { return slices.Sorted(maps.Keys(eventModels)) }

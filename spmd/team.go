@@ -42,8 +42,8 @@ type Collective struct {
 // A Direct transport moves device buffers without the host, as work on a stream.
 // Only weft's own packages implement it, and it may gain methods.
 type Direct interface {
-	// Enqueue gives a collective to a stream. While it has to wait, it calls check and stops at an error.
-	Enqueue(c *Collective, stream *kernels.Stream, check func(waited time.Duration) error) error
+	// Enqueue gives a collective to a stream. While it has to wait, it heeds [World.Check].
+	Enqueue(c *Collective, stream *kernels.Stream) error
 	// Err returns a failure that has happened in the background.
 	Err() error
 }
@@ -57,13 +57,12 @@ type Team struct {
 	direct Direct
 	spare  []*Completion
 	staged [2][]float32
-	check  func(waited time.Duration) error
 }
 
 // NewTeam joins a device to the world. With no direct transport, buffers pass through the host.
 func (w *World) NewTeam(device *kernels.Device, direct Direct) *Team {
 	t := &Team{world: w, stream: device.NewStream(), direct: direct}
-	t.check = func(waited time.Duration) error {
+	check := func(waited time.Duration) error {
 		if direct != nil {
 			if err := direct.Err(); err != nil {
 				return err
@@ -71,7 +70,9 @@ func (w *World) NewTeam(device *kernels.Device, direct Direct) *Team {
 		}
 		return w.Check("the device", waited)
 	}
-	device.Watch(t.check)
+	if device.Watch(check); direct != nil {
+		device.Share(t.stream)
+	}
 	return t
 }
 
@@ -89,6 +90,9 @@ func (t *Team) World() *World { return t.world }
 
 // Device returns this rank's device.
 func (t *Team) Device() *kernels.Device { return t.stream.Device() }
+
+// Drain blocks until the device has finished every collective of a direct transport.
+func (t *Team) Drain() { t.stream.Wait() }
 
 // AllReduce replaces m with its sum over all ranks.
 func (t *Team) AllReduce(after *kernels.Stream, m kernels.Matrix) *Completion {
@@ -133,7 +137,7 @@ type Completion struct {
 }
 
 func (t *Team) issue(after *kernels.Stream, collective Collective) *Completion {
-	if t.world.size == 1 {
+	if t.world.size == 1 && t.direct == nil {
 		if collective.Send != collective.Recv {
 			kernels.Run(after, kernels.Join{Out: collective.Recv, Parts: [8]kernels.Source{{In: collective.Send}}})
 		}
@@ -153,7 +157,7 @@ func (t *Team) issue(after *kernels.Stream, collective Collective) *Completion {
 		return c
 	}
 	t.stream.After(c.ready)
-	if err := t.direct.Enqueue(&c.collective, t.stream, t.check); err != nil {
+	if err := t.direct.Enqueue(&c.collective, t.stream); err != nil {
 		panic(unwind{err})
 	}
 	t.stream.Record(c.done)

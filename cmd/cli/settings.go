@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"strings"
+
 	"github.com/urfave/cli/v2"
 
+	"github.com/weftgraph/weft/model"
 	"github.com/weftgraph/weft/train"
 )
 
@@ -15,19 +18,19 @@ type setting struct {
 
 func settings() []setting {
 	type s = train.Settings
-	const training, model = "Training:", "The model:"
+	const training, shape = "Training:", "The model:"
 	return []setting{
 		bind(training, "epochs", "train for at most `E` epochs", func(s *s) *int { return &s.Epochs }),
 		bind(training, "patience", "stop after `P` epochs without a better validation score; 0 never stops", func(s *s) *int { return &s.Patience }),
 		bind(training, "batch", "`B` events a step, over all ranks", func(s *s) *int { return &s.Batch }),
 		bind(training, "lr", "Adam's learning `RATE`", func(s *s) *float64 { return &s.LearningRate }),
 		bind(training, "seed", "the `SEED` of weights, negatives and dropout", func(s *s) *uint64 { return &s.Seed }),
-		bind(model, "model", "the model's `NAME`", func(s *s) *string { return &s.Model }),
-		bind(model, "width", "the width `W` of states, time codes and embeddings", func(s *s) *int { return &s.Width }),
-		bind(model, "heads", "`H` attention heads", func(s *s) *int { return &s.Heads }),
-		bind(model, "neighbours", "attend over a node's `K` latest events", func(s *s) *int { return &s.Neighbours }),
-		bind(model, "dropout", "the `SHARE` of attention weights to drop", func(s *s) *float64 { return &s.Dropout }),
-		bind(model, "pair-features", "let the scorer see how often and how lately two nodes met", func(s *s) *bool { return &s.PairFeatures }),
+		bind(shape, "model", "the model's `NAME`: "+strings.Join(model.EventNames(), ", "), func(s *s) *string { return &s.Model }),
+		bind(shape, "width", "the width `W` of states, time codes and embeddings", func(s *s) *int { return &s.Width }),
+		bind(shape, "heads", "`H` attention heads", func(s *s) *int { return &s.Heads }),
+		bind(shape, "neighbours", "attend over a node's `K` latest events", func(s *s) *int { return &s.Neighbours }),
+		bind(shape, "dropout", "the `SHARE` of attention weights to drop", func(s *s) *float64 { return &s.Dropout }),
+		bind(shape, "pair-features", "let the scorer see how often and how lately two nodes met", func(s *s) *bool { return &s.PairFeatures }),
 	}
 }
 

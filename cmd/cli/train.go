@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -23,7 +24,10 @@ func trainCommand() *cli.Command {
 	flags := slices.Concat(outputFlags("write the run to the folder `RUN`"), eventFlags(), []cli.Flag{
 		switchFlag("resume", "", "go on after the run's last finished epoch, or start it if it is not there"),
 		&cli.IntFlag{Name: "ranks", Aliases: []string{"n"}, Category: where, Usage: "start `N` ranks on this host", DefaultText: "1, or those of mpirun or srun"},
-		&cli.IntFlag{Name: "threads", Category: where, Usage: "`T` threads for each rank", DefaultText: "its share of the processors"},
+		&cli.IntFlag{Name: "threads", Category: where, Usage: "`T` threads for each rank's kernels on the CPU", DefaultText: "its share of the processors"},
+		&cli.StringFlag{Name: "device", Category: where, Value: "auto", Usage: "the `KIND` of device: cpu, cuda, or auto for GPUs if every rank has one"},
+		switchFlag("tf32", where, "let a GPU's matrix products round their inputs to 10 bits of mantissa"),
+		&cli.BoolFlag{Name: "nccl", Category: where, Value: true, Usage: "let GPUs talk through NCCL rather than through the host"},
 		&cli.DurationFlag{Name: "timeout", Category: where, Value: 10 * time.Minute, Usage: "the longest `TIME` to wait for another rank"},
 	})
 	for _, s := range settings() {
@@ -51,7 +55,11 @@ func checkTrain(c *cli.Context) error {
 	case c.Duration("timeout") < time.Second:
 		return usage.Errorf("--timeout is %v; make it at least 1s", c.Duration("timeout"))
 	}
-	return arguments(c, inputs, 1)
+	return cmp.Or(arguments(c, inputs, 1), deviceOptions(c).Check())
+}
+
+func deviceOptions(c *cli.Context) launch.DeviceOptions {
+	return launch.DeviceOptions{Kind: c.String("device"), Threads: c.Int("threads"), TF32: c.Bool("tf32"), NoNCCL: !c.Bool("nccl")}
 }
 
 func runTrain(c *cli.Context) error {
@@ -91,10 +99,11 @@ func runTrain(c *cli.Context) error {
 
 // trainRank is the program of one rank.
 func trainRank(ctx context.Context, c *cli.Context, world *spmd.World, console *console) (*train.Result, error) {
-	station, err := launch.OpenStation(world, launch.DeviceOptions{Threads: c.Int("threads")})
+	station, err := launch.OpenStation(world, deviceOptions(c))
 	if err != nil {
 		return nil, err
 	}
+	defer station.Abort()
 	for _, note := range station.Notes {
 		console.note(note)
 	}

@@ -38,6 +38,9 @@ func TestWrongUsageIsRefusedBeforeAnythingIsWritten(t *testing.T) {
 		"train FILE -o OUT --heads 3":                      "a divisor of --width",
 		"train FILE -o OUT --lr NaN":                       "--lr is NaN",
 		"train FILE -o OUT --model gcn":                    "choose tgn",
+		"train FILE -o OUT --device gpu":                   "choose auto, cpu or cuda",
+		"train FILE -o OUT --device cpu --tf32":            "apply to GPUs",
+		"train FILE -o OUT --device cuda --threads 2":      "applies to the CPU",
 		"train -o OUT --resume":                            "no run to resume",
 		"train testdata/run-v1/dataset -o OUT --bipartite": "do not apply",
 		"train -o testdata/run-v1 --resume --lr 1":         "keeps its settings",
@@ -127,7 +130,7 @@ func TestSignalsEndAllRanks(t *testing.T) {
 			t.Parallel()
 			run := filepath.Join(t.TempDir(), "run")
 			job := command(quick(t, file, "-o", run, "-n", "3", "--epochs", "100000", "--patience", "0", "--timeout", "5s")...)
-			job.Env = append(job.Environ(), asWeft+"=1")
+			job.Env = append(job.Environ(), asWeft+"=1", noGPU)
 			pipe, err := job.StderrPipe()
 			if err != nil || job.Start() != nil {
 				t.Fatal("cannot start the job", err)

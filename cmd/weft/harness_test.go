@@ -11,7 +11,10 @@ import (
 	"github.com/weftgraph/weft/train"
 )
 
-const asWeft = "WEFT_TEST_AS_MAIN"
+const (
+	asWeft = "WEFT_TEST_AS_MAIN"
+	noGPU  = "WEFT_LIBCUDA=/no/libcuda.so.1" // so that tests go alike on a machine with one
+)
 
 // TestMain lets the test binary be weft itself, for the tests and for the ranks that they start.
 func TestMain(m *testing.M) {
@@ -36,7 +39,7 @@ func command(args ...string) *exec.Cmd {
 func execute(t testing.TB, command *exec.Cmd, env ...string) outcome {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
-	command.Env = append(append(command.Environ(), asWeft+"=1"), env...)
+	command.Env = append(append(command.Environ(), asWeft+"=1", noGPU), env...)
 	command.Stdout, command.Stderr = &stdout, &stderr
 	if err := command.Run(); command.ProcessState == nil {
 		t.Fatal(err)

@@ -38,7 +38,7 @@ func TestKernelsMatchFiniteDifferences(t *testing.T) {
 func TestRealSizesMatchDefinitions(t *testing.T) { optable.Parity(t, open(t, 3), true) }
 
 func TestThreadsChangeNoBit(t *testing.T) {
-	eachInstructionSet(t, func(t *testing.T) { optable.SameBits(t, open(t, 5), open(t, 1)) })
+	eachInstructionSet(t, func(t *testing.T) { optable.SameBits(t, open(t, 5), open(t, 1), true) })
 }
 
 func TestRunAllocatesNothing(t *testing.T) {

@@ -1,7 +1,5 @@
 // Kernels that work on each element, or each row, alone.
 
-enum { RELU, SIGMOID, TANH };
-
 INLINE void multiply(const weft_multiply_op *op, weft_share share) {
 	EACH_ROW(i, share, op->out.rows) {
 		EACH_VECTOR(j, n, op->out.cols, set(row(op->out, i) + j, get(row(op->a, i) + j, n) * get(row(op->b, i) + j, n), n));
@@ -9,7 +7,7 @@ INLINE void multiply(const weft_multiply_op *op, weft_share share) {
 }
 
 INLINE vec curve(i64 which, vec x) {
-	return which == RELU ? choose(x < 0, splat(0), x) : which == SIGMOID ? sigmoid(x) : tangent(x);
+	return which == WEFT_RELU ? choose(x < 0, splat(0), x) : which == WEFT_SIGMOID ? sigmoid(x) : tangent(x);
 }
 
 INLINE void activate(const weft_activate_op *op, weft_share share) {
@@ -22,7 +20,7 @@ INLINE void activate_grad(const weft_activate_grad_op *op, weft_share share) {
 	EACH_ROW(i, share, op->out.rows) {
 		EACH_VECTOR(j, n, op->out.cols, {
 			vec y = get(row(op->out, i) + j, n), d = get(row(op->d_out, i) + j, n);
-			d = op->curve == RELU ? choose(y > 0, d, splat(0)) : op->curve == SIGMOID ? d * y * (1 - y) : d * (1 - y * y);
+			d = op->curve == WEFT_RELU ? choose(y > 0, d, splat(0)) : op->curve == WEFT_SIGMOID ? d * y * (1 - y) : d * (1 - y * y);
 			set(row(op->d_in, i) + j, d, n);
 		});
 	}

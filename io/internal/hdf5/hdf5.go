@@ -5,7 +5,8 @@
 package hdf5
 
 /*
-#cgo pkg-config: hdf5
+#cgo !hdf5static pkg-config: hdf5
+#cgo hdf5static LDFLAGS: -l:libhdf5.a -l:libsz.a -l:libaec.a -l:libz.a -lm -ldl
 #include <stdlib.h>
 #include "image.h"
 */

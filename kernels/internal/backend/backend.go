@@ -16,6 +16,9 @@ type Driver interface {
 	AllocPinned(bytes int) []byte
 	NewStream() Stream
 	NewEvent() Event
+	// Enter lets the calling goroutine use a vendor's library on the device, until Leave.
+	Enter()
+	Leave()
 	Close() error
 }
 

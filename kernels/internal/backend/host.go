@@ -46,6 +46,12 @@ func (h *Host) AllocPinned(bytes int) []byte {
 // NewEvent implements Driver.
 func (*Host) NewEvent() Event { return done{} }
 
+// Enter implements Driver.
+func (*Host) Enter() {}
+
+// Leave implements Driver.
+func (*Host) Leave() {}
+
 // Close implements Driver.
 func (h *Host) Close() error {
 	var err error

@@ -190,6 +190,8 @@ typedef struct {
 } weft_adam_op;
 WEFT_SIZE(weft_adam_op, 152);
 
+enum { WEFT_RELU = 0, WEFT_SIGMOID = 1, WEFT_TANH = 2 };
+
 #define WEFT_OPS(X) \
 	X(mat_mul) \
 	X(join) \

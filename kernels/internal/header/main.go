@@ -75,5 +75,5 @@ func header() string {
 		declare(reflect.TypeOf(op), "weft_"+name+"_op")
 		list += " \\\n\tX(" + name + ")"
 	}
-	return out.String() + list + "\n"
+	return out.String() + fmt.Sprintf("\nenum { WEFT_RELU = %d, WEFT_SIGMOID = %d, WEFT_TANH = %d };\n", kernels.ReLU, kernels.Sigmoid, kernels.Tanh) + list + "\n"
 }

@@ -43,8 +43,10 @@ func Parity(t *testing.T, device *kernels.Device, realSizes bool) {
 	compare(t, newRig(device), newRig(plain), realSizes, 2e-5)
 }
 
-// SameBits checks that two devices give the same bits at the real sizes.
-func SameBits(t *testing.T, a, b *kernels.Device) { compare(t, newRig(a), newRig(b), true, 0) }
+// SameBits checks that two devices give the same bits.
+func SameBits(t *testing.T, a, b *kernels.Device, realSizes bool) {
+	compare(t, newRig(a), newRig(b), realSizes, 0)
+}
 
 // compare allows each operand an error of tolerance times its largest value.
 func compare(t *testing.T, tested, oracle rig, realSizes bool, tolerance float64) {

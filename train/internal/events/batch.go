@@ -36,6 +36,7 @@ type mail struct {
 	to, from []int32 // places
 	events   []int32
 	times    []int64
+	ones     []float32
 	counts   []int // by owner
 }
 
@@ -215,12 +216,13 @@ func (s *sampler) placeNodes() {
 
 func (s *sampler) addressMail() {
 	m := &s.batch.mail
-	*m = mail{m.to[:0], m.from[:0], m.events[:0], m.times[:0], m.counts[:0]}
+	*m = mail{m.to[:0], m.from[:0], m.events[:0], m.times[:0], m.ones[:0], m.counts[:0]}
 	for _, deliveries := range s.outgoing {
 		m.counts = append(m.counts, len(deliveries))
 		for _, d := range deliveries {
 			m.to, m.from = append(m.to, s.place.get(d.node)), append(m.from, s.place.get(s.stream.Other(d.event, d.node)))
 			m.events, m.times = append(m.events, d.event), append(m.times, s.stream.Time[d.event]-s.stream.Time[0])
+			m.ones = append(m.ones, 1)
 		}
 	}
 }

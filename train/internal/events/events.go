@@ -56,8 +56,8 @@ type Workload struct {
 	roots   model.Roots
 	mail    model.Deliveries
 
-	edgeFeatures, nodeFeatures, one kernels.Matrix
-	logits                          kernels.Matrix // this rank's, of the split being replayed
+	edgeFeatures, nodeFeatures kernels.Matrix
+	logits                     kernels.Matrix // this rank's, of the split being replayed
 
 	copier  *kernels.Stream
 	flights [inFlight]flight
@@ -92,7 +92,6 @@ func New(rank workload.Rank, stream *graph.Events, settings Settings, statistics
 	}
 	w.edgeFeatures = w.place(stream.EdgeFeatures, statistics.Edges)
 	w.nodeFeatures = w.place(stream.NodeFeatures, statistics.Nodes)
-	w.one = w.place(graph.Features{Width: 1, Values: []float32{1}}, nil)
 	stream.EdgeFeatures.Values, stream.NodeFeatures.Values = nil, nil
 
 	setup := &model.EventSetup{
@@ -211,7 +210,7 @@ func (w *Workload) load(b *batch, feed *nn.Feed) (sources nn.Index, pairs nn.Ten
 		From:         feed.Lookup(b.mail.from, nodes),
 		Times:        w.tape.Constant(feed.Times(b.mail.times)),
 		EdgeFeatures: lookup(w.edgeFeatures, b.mail.events),
-		Ones:         w.tape.Constant(w.one.Repeat(len(b.mail.to))),
+		Ones:         w.tape.Constant(feed.Floats(b.mail.ones, 1)),
 	}
 	if w.settings.PairFeatures {
 		pairs = w.tape.Constant(feed.Floats(b.pairs, graph.PairFeatures))

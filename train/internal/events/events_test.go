@@ -7,7 +7,6 @@ import (
 	"github.com/weftgraph/weft/graph"
 	"github.com/weftgraph/weft/internal/random"
 	"github.com/weftgraph/weft/kernels"
-	"github.com/weftgraph/weft/nn"
 	"github.com/weftgraph/weft/plan"
 	"github.com/weftgraph/weft/train/internal/workload"
 )
@@ -87,8 +86,8 @@ func TestEdgeBankSeesStrictlyEarlierDirectedPairs(t *testing.T) {
 func TestSteadyStepMakesNoGarbage(t *testing.T) {
 	alone(t, func(rank workload.Rank) {
 		w := mustNew(rank, generated(3000), small, nil)
-		adam, loss, step := nn.NewAdam(w.params, 1e-3), kernels.Alloc[float32](w.Stream.Device(), 1, 1), 0
-		learn := func() { w.Learn(1, step, loss); adam.Step(); step++ }
+		take, step := w.learner(), 0
+		learn := func() { take(step); step++ }
 		for range 50 {
 			learn()
 		}

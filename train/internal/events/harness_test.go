@@ -86,6 +86,16 @@ func (w *Workload) byName(flat kernels.Matrix) map[string][]float32 {
 	return named
 }
 
+// learner returns a function that takes a step as the loop does.
+func (w *Workload) learner() func(step int) {
+	adam, loss := nn.NewAdam(w.params, 1e-3), kernels.Alloc[float32](w.Stream.Device(), 1, 1)
+	return func(step int) {
+		w.Learn(1, step, loss)
+		w.Team.AllReduce(w.Stream, w.params.Grads()).Wait(w.Stream)
+		adam.Step()
+	}
+}
+
 // learnSteps trains as the loop does, and returns each step's gradients and loss by name.
 func (w *Workload) learnSteps(steps int) (taken []map[string][]float32) {
 	adam, loss := nn.NewAdam(w.params, 1e-3), kernels.Alloc[float32](w.Stream.Device(), 1, 1)

@@ -1,6 +1,7 @@
 package events
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -23,6 +24,8 @@ type errand struct {
 	Settings Settings
 	Steps    int
 	Spawn    int // ranks to start, as -n does
+	Device   string
+	Count    bool // whether to count what the steps ask of the GPU doubles
 }
 
 const errandVariable = "EVENTS_TEST_ERRAND"
@@ -71,15 +74,19 @@ func runErrand(path string) error {
 		return err
 	}
 	return world.Run(context.Background(), time.Minute, func(context.Context) error {
-		station, err := launch.OpenStation(world, launch.DeviceOptions{Threads: 1})
+		station, err := launch.OpenStation(world, launch.DeviceOptions{Kind: cmp.Or(e.Device, "cpu")})
 		if err != nil {
 			return err
 		}
 		w := mustNew(workload.Rank{Team: station.Team, Stream: station.Device.NewStream()}, e.Stream, e.Settings, nil)
-		if steps := w.learnSteps(e.Steps); world.Rank() == world.Size()-1 {
-			return writeJSON(path+".out", steps)
+		take := w.learnSteps
+		if e.Count {
+			take = w.countSteadySteps
 		}
-		return nil
+		if steps := take(e.Steps); world.Rank() == world.Size()-1 {
+			err = writeJSON(path+".out", steps)
+		}
+		return cmp.Or(err, station.Close())
 	}, func(error) {})
 }
 

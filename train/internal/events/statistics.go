@@ -59,9 +59,9 @@ func fit(f graph.Features, counts func(row int) bool) *Scaler {
 	return s
 }
 
-// apply scales in place. A nil scaler changes nothing.
+// apply scales in place.
 func (s *Scaler) apply(f graph.Features) {
-	for row := 0; s != nil && row < len(f.Values)/f.Width; row++ {
+	for row := range len(f.Values) / f.Width {
 		for j, x := range f.Row(row) {
 			f.Row(row)[j] = float32((float64(x) - s.Mean[j]) / s.Deviation[j])
 		}

@@ -1,0 +1,171 @@
+package cuda
+
+import (
+	"cmp"
+	_ "embed" // for the PTX
+	"errors"
+	"fmt"
+	"reflect"
+	"runtime"
+	"slices"
+	"sync"
+	"unsafe"
+
+	"github.com/weftgraph/weft/kernels"
+	"github.com/weftgraph/weft/kernels/cuda/internal/blas"
+	"github.com/weftgraph/weft/kernels/cuda/internal/driver"
+	"github.com/weftgraph/weft/kernels/internal/backend"
+)
+
+//go:embed kernels.ptx
+var ptx string
+
+// A device is one card's primary context, and all that has been made in it.
+type device struct {
+	card    Card
+	tf32    bool
+	context driver.Context
+	kernels []kernel // by kind
+
+	mu      sync.Mutex
+	streams []driver.Stream
+	undo    []func() error // in the order made
+}
+
+type kernel struct {
+	handle driver.Kernel
+	size   uintptr // of its operation
+}
+
+// Open returns a card as a device. With tf32, matrix products may round their inputs to ten bits
+// of mantissa, which tensor cores multiply faster.
+func Open(card Card, tf32 bool) (*kernels.Device, error) {
+	if _, err := BLAS(); err != nil {
+		return nil, err
+	}
+	d := &device{card: card, tf32: tf32}
+	var err error
+	if d.context, err = driver.Retain(card.handle); err != nil {
+		return nil, d.explain("start", err)
+	}
+	if err := d.loadKernels(); err != nil {
+		return nil, errors.Join(d.explain("load its kernels", err), d.Close())
+	}
+	return kernels.NewDevice(d), nil
+}
+
+// loadKernels finds every kernel now, so that none is loaded while a collective runs.
+func (d *device) loadKernels() error {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if err := driver.MakeCurrent(d.context); err != nil {
+		return err
+	}
+	module, err := driver.Load(ptx)
+	if err != nil {
+		return err
+	}
+	d.keep(func() error { return driver.Unload(module) })
+	for _, op := range kernels.Ops() {
+		k := kernel{size: reflect.TypeOf(op).Size()}
+		if _, product := op.(kernels.MatMul); !product {
+			if k.handle, err = driver.Find(module, "weft_"+backend.CName(reflect.TypeOf(op).Name())); err != nil {
+				return err
+			}
+		}
+		d.kernels = append(d.kernels, k)
+	}
+	return nil
+}
+
+func (d *device) explain(doing string, err error) error {
+	if errors.Is(err, driver.OutOfMemory) || errors.Is(err, blas.ErrOutOfMemory) {
+		return fmt.Errorf("%v is out of memory and cannot %s; lower --batch or --width, free the card, or use --device cpu", d.card, doing)
+	}
+	return fmt.Errorf("%v cannot %s: %w; check the card with nvidia-smi and weft doctor, or use --device cpu", d.card, doing, err)
+}
+
+// must ends the rank if a call failed. A fault in a kernel shows in some later call.
+func (d *device) must(doing string, err error) {
+	if err != nil {
+		panic(kernels.Failure{Err: d.explain(doing, err)})
+	}
+}
+
+func (d *device) keep(undo func() error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.undo = append(d.undo, undo)
+}
+
+// Enter makes the context current. It belongs to a thread, and goroutines move between threads.
+func (d *device) Enter() {
+	runtime.LockOSThread()
+	d.must("be made current", driver.MakeCurrent(d.context))
+}
+
+func (d *device) Leave()       { runtime.UnlockOSThread() }
+func (d *device) Name() string { return d.card.String() }
+func (d *device) Mapped() bool { return false }
+
+func (d *device) Alloc(bytes int) uint64 {
+	d.Enter()
+	defer d.Leave()
+	address, err := driver.Alloc(bytes)
+	if err != nil {
+		free, total, _ := driver.Memory() // zeros, if the card has failed altogether
+		d.must(fmt.Sprintf("allocate %d MiB with %d of %d MiB free", (bytes-1)>>20+1, free>>20, total>>20), err)
+	}
+	d.keep(func() error { return driver.Free(address) })
+	return address
+}
+
+func (d *device) AllocPinned(bytes int) []byte {
+	d.Enter()
+	defer d.Leave()
+	memory, err := driver.AllocPinned(bytes)
+	d.must("pin host memory", err)
+	d.keep(func() error { return driver.FreePinned(memory) })
+	return unsafe.Slice((*byte)(memory), bytes)
+}
+
+type event struct {
+	device *device
+	handle driver.Event
+}
+
+func (d *device) NewEvent() backend.Event {
+	d.Enter()
+	defer d.Leave()
+	handle, err := driver.NewEvent()
+	d.must("make an event", err)
+	d.keep(func() error { return driver.DestroyEvent(handle) })
+	return &event{d, handle}
+}
+
+func (e *event) Done() bool {
+	e.device.Enter()
+	defer e.device.Leave()
+	err := driver.Query(e.handle)
+	if errors.Is(err, driver.NotReady) {
+		return false
+	}
+	e.device.must("finish its work", err)
+	return true
+}
+
+func (d *device) Close() error {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	err := driver.MakeCurrent(d.context)
+	for _, stream := range d.streams {
+		err = cmp.Or(err, driver.Synchronize(stream))
+	}
+	for _, undo := range slices.Backward(d.undo) {
+		err = cmp.Or(err, undo())
+	}
+	if err = cmp.Or(err, driver.Release(d.card.handle)); err != nil {
+		return d.explain("shut down", err)
+	}
+	return nil
+}

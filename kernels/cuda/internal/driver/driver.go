@@ -1,0 +1,44 @@
+// Package driver is the seam to the CUDA driver. It has two bindings with the same functions:
+// loader.go, which loads libcuda at run time, and gorgonia.go, under the build tag gorgonia.
+//
+// All but Init and the functions that describe a card need its context current on the calling thread.
+package driver
+
+import "fmt"
+
+// The driver's handles.
+type (
+	Card    int32
+	Context uintptr
+	Stream  uintptr
+	Event   uintptr
+	Module  uintptr
+	Kernel  uintptr
+)
+
+// An Error is a CUresult.
+type Error int
+
+// The results that callers tell apart.
+const (
+	OutOfMemory Error = 2
+	StubLibrary Error = 34
+	NoDevice    Error = 100
+	NotReady    Error = 600
+)
+
+func (e Error) Error() string { return fmt.Sprintf("CUDA error %d (%s)", int(e), errorName(e)) }
+
+func check[T ~int32 | ~uint32 | ~int64](code T) error {
+	if code == 0 {
+		return nil
+	}
+	return Error(code)
+}
+
+// Properties describe a card.
+type Properties struct {
+	Name       string
+	UUID       [16]byte
+	Capability int // 80 for 8.0
+}

@@ -1,0 +1,54 @@
+package cuda
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/NVIDIA/go-nvml/pkg/nvml"
+)
+
+// An Inventory is what NVML says of a host: all its cards, whether or not this process may use them.
+type Inventory struct {
+	Driver string
+	Cards  []Stock
+}
+
+// A Stock is one card of an inventory.
+type Stock struct {
+	Name, UUID            string
+	FreeBytes, TotalBytes uint64
+}
+
+// TakeInventory asks NVML. Its order of cards need not be CUDA's, so match them by UUID.
+func TakeInventory() (Inventory, error) {
+	library := nvml.New(nvml.WithLibraryPath(os.Getenv("WEFT_LIBNVML")))
+	// After a failed Init, any other call would kill the process.
+	if status := library.Init(); status != nvml.SUCCESS {
+		return Inventory{}, fmt.Errorf("NVML does not start (error %d); it comes with the NVIDIA driver as libnvidia-ml.so.1, or set WEFT_LIBNVML", int(status))
+	}
+	defer func() { _ = library.Shutdown() }()
+	var inventory Inventory
+	inventory.Driver, _ = library.SystemGetDriverVersion() // what NVML withholds, as in some containers, stays empty
+	count, _ := library.DeviceGetCount()
+	for i := range count {
+		card, status := library.DeviceGetHandleByIndex(i)
+		if status != nvml.SUCCESS {
+			continue
+		}
+		name, _ := card.GetName()
+		uuid, _ := card.GetUUID()
+		memory, _ := card.GetMemoryInfo()
+		inventory.Cards = append(inventory.Cards, Stock{name, uuid, memory.Free, memory.Total})
+	}
+	return inventory, nil
+}
+
+// Memory describes a card's memory, or returns nothing if the inventory lacks it.
+func (inventory Inventory) Memory(uuid string) string {
+	for _, card := range inventory.Cards {
+		if card.UUID == uuid && card.TotalBytes > 0 {
+			return fmt.Sprintf("%.1f of %.1f GiB free", float64(card.FreeBytes)/(1<<30), float64(card.TotalBytes)/(1<<30))
+		}
+	}
+	return ""
+}

@@ -1,0 +1,95 @@
+package cuda
+
+import (
+	"fmt"
+	"slices"
+	"unsafe"
+
+	"github.com/weftgraph/weft/kernels"
+	"github.com/weftgraph/weft/kernels/cuda/internal/driver"
+	"github.com/weftgraph/weft/kernels/internal/backend"
+)
+
+// As in src/common.cuh.
+const (
+	warp  = 32
+	block = 256
+)
+
+// threads returns how many threads an operation's kernel wants.
+func threads(op any) int {
+	each := func(m kernels.Matrix) int { return m.Rows() * m.Cols() }
+	switch op := op.(type) {
+	case *kernels.Join:
+		return each(op.Out)
+	case *kernels.Sum:
+		return each(op.Out)
+	case *kernels.Put:
+		return each(op.In)
+	case *kernels.SegmentSum:
+		return each(op.Out)
+	case *kernels.ColumnSum:
+		return (op.In.Cols() + warp - 1) / warp * block
+	case *kernels.Multiply:
+		return each(op.Out)
+	case *kernels.Activate:
+		return each(op.Out)
+	case *kernels.ActivateGrad:
+		return each(op.Out)
+	case *kernels.LayerNorm:
+		return op.In.Rows() * warp
+	case *kernels.LayerNormGrad:
+		return op.Out.Rows() * warp
+	case *kernels.TimeCode:
+		return each(op.Out)
+	case *kernels.GRU:
+		return each(op.State)
+	case *kernels.GRUGrad:
+		return each(op.Forward.State)
+	case *kernels.Attend:
+		return op.Out.Rows() * op.Weights.Rows() * warp
+	case *kernels.AttendGrad:
+		return threads(&op.Forward)
+	case *kernels.AttendSpread:
+		return each(op.DIn)
+	case *kernels.Logistic:
+		return block
+	case *kernels.Adam:
+		return each(op.Weights)
+	}
+	panic(fmt.Sprintf("cuda: no launch shape for %T", op))
+}
+
+func (s *stream) Launch(call *backend.Call) {
+	s.Enter()
+	defer s.Leave()
+	if product, ok := call.Op.(*kernels.MatMul); ok {
+		s.multiply(product)
+	} else {
+		s.launch(call.Kind, threads(call.Op), call.Args)
+	}
+}
+
+func (s *stream) launch(kind, threads int, op unsafe.Pointer) {
+	k := s.kernels[kind]
+	s.must("launch a kernel", driver.Launch(s.handle, k.handle, (threads+block-1)/block, block, op, k.size))
+}
+
+var sumKind = slices.IndexFunc(kernels.Ops(), func(op kernels.Op) bool { return op == kernels.Sum{} })
+
+// multiply does what cuBLAS does not: it starts C from the bias, or clears it when the sums are empty.
+func (s *stream) multiply(op *kernels.MatMul) {
+	if !op.Accumulate && (op.Bias.Cols() > 0 || op.Depth() == 0) {
+		for i := range max(op.Batch, 1) {
+			*s.start = kernels.Sum{Out: op.C.Shift(i * op.StepC), Scales: [4]float32{1}}
+			if op.Bias.Cols() > 0 {
+				s.start.Terms[0].In = op.Bias.Repeat(op.C.Rows())
+			}
+			s.launch(sumKind, threads(s.start), unsafe.Pointer(s.start))
+		}
+		op.Accumulate = true
+	}
+	if op.Depth() > 0 {
+		s.must("multiply matrices", s.blas.Multiply(op))
+	}
+}

@@ -1,0 +1,14 @@
+// The CUDA kernels: one for each operation but the matrix product, which is cuBLAS's. Each takes
+// its operation's struct, and is launched in blocks of BLOCK threads as launch.go says.
+//
+// Neighbouring threads touch neighbouring columns. Every sum has one owner and a fixed order, and
+// nothing is atomic, so results repeat bit for bit.
+#include "ops.h"
+
+#include "common.cuh"
+
+#include "rows.cuh"
+#include "pointwise.cuh"
+#include "recurrent.cuh"
+#include "attention.cuh"
+#include "learning.cuh"

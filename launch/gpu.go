@@ -1,0 +1,80 @@
+package launch
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/weftgraph/weft/kernels/cuda"
+	"github.com/weftgraph/weft/nccl"
+	"github.com/weftgraph/weft/spmd"
+)
+
+// surveyGPUs adds what this rank has of GPUs to its seat.
+func (s *seat) surveyGPUs(wantNCCL bool) {
+	if wantNCCL {
+		cuda.LoadEagerly()
+	}
+	driver, err := cuda.Start()
+	if err == nil {
+		_, err = cuda.BLAS()
+	}
+	if err != nil {
+		s.NoGPU = err.Error()
+		return
+	}
+	for _, card := range driver.Cards {
+		s.GPUs = append(s.GPUs, card.UUID)
+	}
+	if !wantNCCL {
+		s.NoNCCL = "--nccl is off"
+	} else if _, err := nccl.Load(); err != nil {
+		s.NoNCCL = err.Error()
+	}
+}
+
+// dealCards returns each rank's choice among its visible cards, and whether two ranks share one.
+// In rank order, each takes the card with the fewest takers. So ranks that see the same cards take
+// them by local rank, and ranks that a scheduler gave one card each take that one.
+func dealCards(all []seat) (choices []int, shared bool) {
+	takers := map[string]int{}
+	for _, s := range all {
+		uuid := slices.MinFunc(s.GPUs, func(a, b string) int { return takers[a] - takers[b] })
+		takers[uuid]++
+		choices, shared = append(choices, slices.Index(s.GPUs, uuid)), shared || takers[uuid] > 1
+	}
+	return choices, shared
+}
+
+func (s *Station) openGPU(world *spmd.World, all []seat, options DeviceOptions) error {
+	driver, err := cuda.Start()
+	if err != nil {
+		return err
+	}
+	choices, shared := dealCards(all)
+	card := driver.Cards[choices[world.Rank()]]
+	inventory, _ := cuda.TakeInventory() // it only adds to a note
+	if err := world.Patiently(func() (err error) {
+		s.Device, err = cuda.Open(card, options.TF32) // the driver may compile for a while
+		return err
+	}); err != nil {
+		return err
+	}
+	var direct spmd.Direct
+	transport, obstacle := world.Transport(), firstObstacle(all, func(s seat) string { return s.NoNCCL })
+	if shared {
+		obstacle = "some ranks share a card, which NCCL does not allow; start one rank for each GPU"
+	}
+	if world.Size() > 1 && obstacle != "" {
+		s.Notes = append(s.Notes, "GPU buffers are staged through the host, which is slower: "+obstacle)
+	} else if world.Size() > 1 {
+		if s.nccl, err = nccl.Open(world, s.Device); err != nil {
+			return err
+		}
+		direct, transport = s.nccl, "NCCL and "+transport
+	}
+	s.Kind, s.Team = "cuda", world.NewTeam(s.Device, direct)
+	name := strings.TrimSuffix(fmt.Sprintf("%v, %s", card, inventory.Memory(card.UUID)), ", ")
+	s.Notes = append(s.Notes, describe(world, transport, name))
+	return nil
+}

@@ -1,0 +1,47 @@
+package launch
+
+import (
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestCardsAreDealtByUUID(t *testing.T) {
+	for _, c := range []struct {
+		visible string // for each rank, a letter for each card
+		choices []int
+		shared  bool
+	}{
+		{"abc abc abc", []int{0, 1, 2}, false},
+		{"ab ab cd cd", []int{0, 1, 0, 1}, false}, // two hosts
+		{"ab cd ab cd", []int{0, 0, 1, 1}, false},
+		{"b a", []int{0, 0}, false}, // a card each from the scheduler
+		{"ab ba", []int{0, 0}, false},
+		{"a a", []int{0, 0}, true},
+		{"ab ab ab", []int{0, 1, 0}, true},
+	} {
+		var all []seat
+		for cards := range strings.FieldsSeq(c.visible) {
+			all = append(all, seat{GPUs: strings.Split(cards, "")})
+		}
+		if choices, shared := dealCards(all); !slices.Equal(choices, c.choices) || shared != c.shared {
+			t.Errorf("%q: got %v, shared %v", c.visible, choices, shared)
+		}
+	}
+}
+
+func TestThreadsAreSharedAmongRanksOnTheSameProcessors(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(8))
+	on := func(host string, cpu int) (s seat) {
+		s.Host = host
+		s.CPUs.Set(cpu)
+		return s
+	}
+	all := []seat{on("a", 0), on("a", 0), on("a", 70), on("b", 0)}
+	for rank, want := range []int{4, 4, 8, 8} {
+		if got := fairThreads(all, rank); got != want {
+			t.Errorf("rank %d gets %d threads, want %d", rank, got, want)
+		}
+	}
+}

@@ -1,0 +1,65 @@
+package launch
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/weftgraph/weft/spmd"
+)
+
+// mostThreads caps the default. A step's operations are too small to share among more.
+const mostThreads = 16
+
+// A seat is what a rank has to compute with. Every rank learns all seats, and so decides as the others do.
+type seat struct {
+	Host string
+	CPUs unix.CPUSet
+	GPUs []string // the visible cards' UUIDs
+	// Why the rank cannot use them, or NCCL.
+	NoGPU, NoNCCL string
+}
+
+func takeSeat(world *spmd.World, wantGPU, wantNCCL bool) (s seat) {
+	s.Host, _ = os.Hostname()             // without a name, all ranks count as one host's
+	_ = unix.SchedGetaffinity(0, &s.CPUs) // an empty set counts as shared
+	if wantGPU {
+		_ = world.Patiently(func() error { // the libraries are large, and may lie on a slow disk
+			s.surveyGPUs(wantNCCL && world.Size() > 1)
+			return nil
+		})
+	}
+	return s
+}
+
+// firstObstacle returns the lowest rank's reason against something, and names the rank unless all have that reason.
+func firstObstacle(all []seat, reason func(seat) string) string {
+	for rank, s := range all {
+		if reason(s) == "" {
+			continue
+		}
+		if slices.ContainsFunc(all, func(other seat) bool { return reason(other) != reason(s) }) {
+			return fmt.Sprintf("rank %d on %s: %s", rank, s.Host, reason(s))
+		}
+		return reason(s)
+	}
+	return ""
+}
+
+// fairThreads divides the processors that this rank may use among the ranks that may use them too.
+func fairThreads(all []seat, rank int) int {
+	mine, sharers := all[rank], 0
+	for _, other := range all {
+		overlap := mine.CPUs.Count() == 0
+		for i, word := range mine.CPUs {
+			overlap = overlap || word&other.CPUs[i] != 0
+		}
+		if other.Host == mine.Host && overlap {
+			sharers++
+		}
+	}
+	return min(max(runtime.GOMAXPROCS(0)/sharers, 1), mostThreads)
+}

@@ -1,0 +1,111 @@
+package events
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/weftgraph/weft/graph"
+	"github.com/weftgraph/weft/internal/gpudouble"
+	"github.com/weftgraph/weft/internal/gputest"
+	"github.com/weftgraph/weft/model"
+	"github.com/weftgraph/weft/plan"
+)
+
+// onGPU runs an errand on GPUs. With the doubles, it returns each rank's counters too.
+func (e errand) onGPU(t *testing.T) ([]map[string][]float32, []gpudouble.Counters) {
+	command, dir := exec.Command(os.Args[0]), t.TempDir()
+	var options []gpudouble.Option
+	if !gputest.Real() {
+		options = append(options, gpudouble.CountersFile(filepath.Join(dir, "%p")))
+	}
+	command.Env, e.Device = append(command.Environ(), gputest.Env(t, options...)...), "cuda"
+	steps := e.run(t, command)
+	files, _ := filepath.Glob(filepath.Join(dir, "*"))
+	var counters []gpudouble.Counters
+	for _, file := range files {
+		if c := gpudouble.ReadCounters(t, file); c.KernelLaunches > 0 {
+			counters = append(counters, c)
+		}
+	}
+	return steps, counters
+}
+
+func TestGPUTrainsAsTheCPUDoes(t *testing.T) {
+	e := errand{Stream: graph.Generate(graph.Recipe{Nodes: 300, Events: 6000, EdgeFeatures: 3, NodeFeatures: 5}), Settings: defaults, Steps: 20}
+	if !gputest.Real() { // the doubles are slow
+		e.Settings.Batch = 40
+	}
+	for _, e.Settings.Model = range model.EventNames() {
+		want := e.run(t, exec.Command(os.Args[0]))
+		for _, e.Spawn = range []int{1, 2} {
+			t.Run(fmt.Sprintf("%s on %d ranks", e.Settings.Model, e.Spawn), func(t *testing.T) {
+				got, counters := e.onGPU(t)
+				worst := 0.0
+				for step := range want {
+					worst = max(worst, math.Abs(float64(got[step]["loss"][0]-want[step]["loss"][0])))
+				}
+				if t.Logf("losses differ by at most %.2g in %d steps", worst, e.Steps); worst > 1e-4 {
+					t.Error("that is too much")
+				}
+				for name, values := range want[1] {
+					if d := distance(got[1][name], values); d > 1e-4 {
+						t.Errorf("%s of the second step: relative error %.2g", name, d)
+					}
+				}
+				if !gputest.Real() && len(counters) != e.Spawn {
+					t.Fatalf("%d ranks used the doubles", len(counters))
+				}
+				for _, c := range counters {
+					// A step reduces gradients and, in this test, the loss; it swaps rows twice.
+					if calls := int64(2 * e.Steps * (e.Spawn - 1)); c.AllReduces != calls || c.Groups != calls || c.Violations+c.LiveResources != 0 {
+						t.Errorf("want %d all-reduces, as many groups and nothing left over: %+v", calls, c)
+					}
+				}
+			})
+		}
+		e.Spawn = 0
+	}
+}
+
+func TestGorgoniaBinding(t *testing.T) { gputest.WithGorgonia(t, "^TestGPUTrains") }
+
+// countSteadySteps warms up, and then returns what the doubles count in some steps as the loop takes them.
+func (w *Workload) countSteadySteps(steps int) []map[string][]float32 {
+	learn := w.learner()
+	for step := range inFlight {
+		learn(step)
+	}
+	gputest.ChildsDoubles().ResetCounters()
+	for step := range steps {
+		learn(inFlight + step)
+	}
+	c, counts := gputest.ChildsDoubles().Counters(), make([]map[string][]float32, steps)
+	counts[0] = map[string][]float32{
+		"allocations": {float32(c.DeviceAllocations + c.PinnedAllocations + c.Frees)},
+		"blocking":    {float32(c.BlockingSyncs + c.CopiesToHost)},
+		"launches":    {float32(c.KernelLaunches+c.BLASCalls+c.Memsets+c.CopiesToDevice+c.CopiesOnDevice+c.AllReduces+c.Groups) / float32(steps)},
+		"lead":        {float32(c.MinPollLead)},
+	}
+	w.replay(plan.Span{To: 1}) // ends with every rank waiting for its device
+	return counts
+}
+
+func TestSteadyStepNeitherAllocatesNorWaits(t *testing.T) {
+	gputest.Env(t, gpudouble.Seed(1))
+	for _, features := range []int{0, 3} {
+		for _, ranks := range []int{1, 2} {
+			stream := graph.Generate(graph.Recipe{Nodes: 100, Events: 1000, EdgeFeatures: features, NodeFeatures: features})
+			counts, _ := errand{Stream: stream, Settings: small, Steps: 10, Spawn: ranks, Count: true}.onGPU(t)
+			c := counts[0]
+			t.Logf("%d features, %d ranks: %v", features, ranks, c)
+			// The host polls only to reuse a batch's staging memory, with over a step still queued behind it.
+			if c["allocations"][0] != 0 || c["blocking"][0] != 0 || c["launches"][0] > 80 || c["lead"][0] < c["launches"][0] {
+				t.Error("that breaks the budget")
+			}
+		}
+	}
+}
