@@ -59,10 +59,10 @@ func (e *Events) later(event int) int {
 	return event + 1 + sort.Search(len(rest), func(i int) bool { return rest[i] > e.Time[event] })
 }
 
-// Destinations lists the nodes that are the destination of some event.
-func (e *Events) Destinations() (nodes []int32) {
+// Destinations lists the nodes that are the destination of one of the first events.
+func (e *Events) Destinations(events int) (nodes []int32) {
 	seen := make([]bool, e.Nodes)
-	for _, node := range e.Dst {
+	for _, node := range e.Dst[:events] {
 		seen[node] = true
 	}
 	for node, is := range seen {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/weftgraph/weft/internal/usage"
@@ -16,6 +17,7 @@ type columns struct {
 	time     int
 	features []int
 	header   []string // nil if the first row is an event
+	counting bool     // whether the first row is taken for an event, but may be pandas' header
 	guessed  bool     // taken to be src, dst, time for want of any other word
 }
 
@@ -36,13 +38,14 @@ func findColumns(spec string, first *table.Reader) (columns, error) {
 	var roles map[string][]int
 	var err error
 	byName := strings.Contains(spec, "=")
+	usual, isUsual := rolesOfUsualNames(c.header)
 	switch {
 	case byName:
 		roles, err = rolesByName(spec, c.header)
 	case spec != "":
 		roles, err = rolesInOrder(spec, len(c.header))
 	default:
-		if roles, byName = rolesOfUsualNames(c.header); byName {
+		if roles = usual; isUsual {
 			break
 		}
 		if first.Wordy() || len(c.header) != 3 {
@@ -55,15 +58,28 @@ func findColumns(spec string, first *table.Reader) (columns, error) {
 		if err == nil && len(roles[role]) != 1 {
 			err = fmt.Errorf("%s must be named once, not %d times", role, len(roles[role]))
 		}
+		if err == nil && !byName && isUsual && roles[role][0] != usual[role][0] {
+			err = fmt.Errorf("the header has its %s in column %d; to overrule it, name the columns by header, as in %s=NAME", role, usual[role][0]+1, role)
+		}
 	}
 	if err != nil {
 		return c, usage.Errorf("%w", first.Errorf("--columns %s: %w", spec, err))
 	}
 	c.ends, c.time, c.features = [2]int{roles["src"][0], roles["dst"][0]}, roles["time"][0], roles["feature"]
-	if _, usual := rolesOfUsualNames(c.header); !byName && !usual && !first.Wordy() {
-		c.header = nil
+	if !byName && !isUsual && (!first.Wordy() || c.header[c.time] == "") && (c.header[0] != "" || !counts(c.header[1:])) {
+		c.header, c.counting = nil, counts(c.header)
 	}
 	return c, nil
+}
+
+// counts reports whether cells are 0, 1, 2…, as pandas names columns that have no names.
+func counts(cells []string) bool {
+	for i, cell := range cells {
+		if cell != strconv.Itoa(i) {
+			return false
+		}
+	}
+	return true
 }
 
 func abridge(text []byte) string {
@@ -81,7 +97,7 @@ func checkRole(role string) error {
 }
 
 func rolesByName(spec string, header []string) (map[string][]int, error) {
-	roles := map[string][]int{}
+	roles, taken := map[string][]int{}, map[int]bool{}
 	for item := range strings.SplitSeq(spec, ",") {
 		role, name, _ := strings.Cut(item, "=")
 		role, name = strings.TrimSpace(role), strings.TrimSpace(name)
@@ -98,7 +114,10 @@ func rolesByName(spec string, header []string) (map[string][]int, error) {
 		if slices.Contains(header[column+1:], header[column]) {
 			return nil, fmt.Errorf("the header has two columns %q; name the columns in order instead", name)
 		}
-		roles[role] = append(roles[role], column)
+		if taken[column] {
+			return nil, fmt.Errorf("column %q is named twice", name)
+		}
+		roles[role], taken[column] = append(roles[role], column), true
 	}
 	return roles, nil
 }

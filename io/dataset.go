@@ -135,12 +135,18 @@ func (d *Dataset) Verify() error {
 	return nil
 }
 
-// Save makes another folder of the dataset, which shares its shards where the file system allows.
-func (d *Dataset) Save(_ context.Context, dir string, force bool) (*Dataset, error) {
-	if err := d.Verify(); err != nil {
+// write stores the dataset, whose shards fill writes.
+func (d *Dataset) write(force bool, fill func(scratch string) error) (*Dataset, error) {
+	lock, err := datasetFormat.write(d.dir, force, &d.Manifest, fill)
+	if err != nil {
 		return nil, err
 	}
-	return &Dataset{d.Manifest, dir}, datasetFormat.write(dir, force, d.Manifest, func(scratch string) error {
+	return d, lock.Close()
+}
+
+// Save makes another folder of the dataset, which shares its shards where the file system allows.
+func (d *Dataset) Save(_ context.Context, dir string, force bool) (*Dataset, error) {
+	return (&Dataset{d.Manifest, dir}).write(force, func(scratch string) error {
 		for _, s := range d.Shards {
 			if err := disk.Link(filepath.Join(d.dir, s.File), filepath.Join(scratch, s.File)); err != nil {
 				return err

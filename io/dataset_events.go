@@ -49,7 +49,7 @@ func packNames(names []string) (text []byte, ends []int64) {
 // Save writes the events as a dataset.
 func (s *EventSet) Save(ctx context.Context, dir string, force bool) (*Dataset, error) {
 	d := &Dataset{s.Describe(), dir}
-	return d, datasetFormat.write(dir, force, &d.Manifest, func(scratch string) error {
+	return d.write(force, func(scratch string) error {
 		err := d.writeTable(ctx, scratch, "events", s.Len(), 16+4*d.EdgeFeatures, func(f *hdf5.File, from, to int) {
 			hdf5.Write(f, "src", s.Src[from:to], 0)
 			hdf5.Write(f, "dst", s.Dst[from:to], 0)

@@ -3,12 +3,16 @@ package io
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/weftgraph/weft/graph"
 	"github.com/weftgraph/weft/internal/need"
@@ -141,5 +145,40 @@ func TestNothingIsLostOrLeftHalfWritten(t *testing.T) {
 	}
 	if got, err := load(dir); err != nil || got.Len() != 9 {
 		t.Errorf("after --force: %v, %v", got, err)
+	}
+}
+
+func TestOfTwoJobsOnlyOneGetsARun(t *testing.T) {
+	for range 20 {
+		dir := filepath.Join(t.TempDir(), "run")
+		var runs [2]*Run
+		var errs [2]error
+		var group sync.WaitGroup
+		for i := range runs {
+			group.Go(func() {
+				runs[i], errs[i] = CreateRun(t.Context(), dir, true, i, GenerateEvents(graph.Recipe{Nodes: 5, Events: 9 + i}))
+			})
+		}
+		group.Wait()
+		winner := slices.Index(errs[:], nil)
+		if winner < 0 || errs[1-winner] == nil || !strings.Contains(errs[1-winner].Error(), "another job") {
+			t.Fatalf("got %v", errs)
+		}
+		if dataset, err := runs[winner].Dataset(); err != nil || dataset.Events != 9+winner {
+			t.Fatalf("the winner's data: %v", err)
+		}
+		runs[winner].Unlock()
+	}
+}
+
+func TestScratchOfAKilledJobIsRemoved(t *testing.T) {
+	set, dir := saved(t)
+	abandoned := filepath.Join(filepath.Dir(dir), ".data.partial-ABCDEFGH")
+	if err := errors.Join(os.Mkdir(abandoned, 0o777), os.Chtimes(abandoned, time.Time{}, time.Now().Add(-time.Hour))); err != nil {
+		t.Fatal(err)
+	}
+	_, err := set.Save(t.Context(), dir, true)
+	if beside, _ := os.ReadDir(filepath.Dir(dir)); err != nil || len(beside) != 1 {
+		t.Errorf("got %v, and %v", err, beside)
 	}
 }

@@ -3,6 +3,7 @@ package io
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strconv"
 
 	"github.com/weftgraph/weft/graph"
@@ -112,6 +113,8 @@ func readNodeFeatures(ctx context.Context, path string, ids *numbering, sides []
 	return f, nil
 }
 
+var idHeading = regexp.MustCompile(`(?i)^(id|node|user|item|.*[_ ]id|(node|user|item)id)$`)
+
 // eachFeatureRow reads a table of numbers or a .npy matrix. If it is keyed, a table's first
 // column holds ids, and a matrix's row i belongs to the id i.
 func eachFeatureRow(ctx context.Context, path string, keyed bool, use func(id []byte, row []float32) error) error {
@@ -139,7 +142,11 @@ func eachFeatureRow(ctx context.Context, path string, keyed bool, use func(id []
 		if len(rows.Cells) == first {
 			return rows.Errorf("the row has an id and no features; put them in the columns after it")
 		}
-		if top && rows.Wordy() {
+		if unnamed := len(rows.Cells[0]) == 0; top && (rows.Wordy() || unnamed) {
+			// pandas leaves its index without a name. It holds the ids, unless the next column says that it does.
+			if unnamed && (!keyed || idHeading.Match(rows.Cells[1])) {
+				first++
+			}
 			continue
 		}
 		row = row[:0]
@@ -150,7 +157,7 @@ func eachFeatureRow(ctx context.Context, path string, keyed bool, use func(id []
 			}
 			row = append(row, x)
 		}
-		if err := use(rows.Cells[0], row); err != nil {
+		if err := use(rows.Cells[max(first-1, 0)], row); err != nil {
 			return rows.Errorf("%w", err)
 		}
 	}

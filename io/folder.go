@@ -67,8 +67,8 @@ func (f folderFormat) read(dir string, manifest any) error {
 	return readJSON(path, manifest)
 }
 
-// checkFree returns nil if nothing is at dir, or if force is given and all that is there is an
-// idle folder of this format. Even force never removes a file of the user's.
+// checkFree returns nil if nothing is at dir, or if force is given and all that is there is a
+// folder of this format. Even force never removes a file of the user's.
 func (f folderFormat) checkFree(dir string, force bool) error {
 	entries, err := os.ReadDir(dir)
 	switch {
@@ -88,11 +88,10 @@ func (f folderFormat) checkFree(dir string, force bool) error {
 			return fmt.Errorf("%s is not weft's, and --force would remove it; move it, or choose another place with -o", filepath.Join(dir, name))
 		}
 	}
-	lock, err := disk.Lock(dir)
-	if err != nil {
-		return err
+	if inner := filepath.Join(dir, runDataset); IsDataset(inner) {
+		return datasetFormat.checkFree(inner, force)
 	}
-	return lock.Close()
+	return nil
 }
 
 func isWorkingFolder(dir string) bool {
@@ -101,17 +100,14 @@ func isWorkingFolder(dir string) bool {
 	return err == nil && other == nil && os.SameFile(here, there)
 }
 
-// write makes a folder appear whole, with its manifest.
-func (f folderFormat) write(dir string, force bool, manifest any, fill func(scratch string) error) error {
+// write makes a folder appear whole, with its manifest, and returns its lock.
+func (f folderFormat) write(dir string, force bool, manifest any, fill func(scratch string) error) (*os.File, error) {
 	return disk.WriteFolder(dir, func(scratch string) error {
 		if err := fill(scratch); err != nil {
 			return err
 		}
-		if err := writeJSON(filepath.Join(scratch, f.manifest), manifest); err != nil {
-			return err
-		}
-		return f.checkFree(dir, force)
-	})
+		return writeJSON(filepath.Join(scratch, f.manifest), manifest)
+	}, func() error { return f.checkFree(dir, force) })
 }
 
 func writeJSON(path string, value any) error {

@@ -1,5 +1,15 @@
 package io
 
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+)
+
 // IDs is the table of users' own ids, by node. Ids are text: 007 and 7 are different nodes.
 // In a bipartite graph sources and destinations have separate ids, so one text may name two nodes.
 type IDs struct {
@@ -27,12 +37,44 @@ func newNumbering(bipartite bool) *numbering {
 func (n *numbering) node(id []byte, side uint8) int32 {
 	node, known := n.nodes[side][string(id)]
 	if !known {
+		name := string(id)
 		node = int32(len(n.Names))
-		n.Names = append(n.Names, string(id))
-		n.nodes[side][n.Names[node]] = node
+		if n.nodes[side][name] = node; !utf8.ValidString(name) {
+			name, _ = charmap.Windows1252.NewDecoder().String(name) // every byte has a meaning there
+		}
+		n.Names = append(n.Names, name)
 		if n.bipartite {
 			n.Sides = append(n.Sides, side)
 		}
 	}
 	return node
+}
+
+func (n *numbering) has(id string) bool {
+	_, known := n.nodes[0][id]
+	return known
+}
+
+var rounded = regexp.MustCompile(`^\d\.\d+E\+\d\d$`)
+
+// warning points at an id that the program which saved the file has probably spoilt.
+func (n *numbering) warning() string {
+	for _, name := range n.Names {
+		cause := ""
+		whole, float := strings.CutSuffix(name, ".0")
+		switch {
+		case float && !n.bipartite && n.has(whole):
+			cause = fmt.Sprintf("is another node than %q; a column of whole numbers may have been saved as decimals", whole)
+		case strings.Contains(name, "E+") && rounded.MatchString(name):
+			cause = "looks like a long number that a spreadsheet has rounded, which merges nodes"
+		case slices.Contains([]string{"NULL", "null", "NaN", "nan", "None", "N/A", "#N/A", "NA"}, name):
+			cause = "may mark a missing value, but is read as a node"
+		case name[0] == '#' && strings.Trim(name[1:], "0123456789") == "":
+			cause = "may start a row that was commented out; a comment needs a space after its #"
+		default:
+			continue
+		}
+		return fmt.Sprintf("warning: the id %q %s", name, cause)
+	}
+	return ""
 }

@@ -5,6 +5,7 @@ package io
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -35,7 +36,7 @@ func ImportEvents(ctx context.Context, path string, options EventOptions, note f
 	}
 	defer source.Close()
 	ids := newNumbering(options.Bipartite)
-	events, err := readEvents(table.NewReader(ctx, source), options, ids, func(text string) { note(path + ": " + text) })
+	events, err := readEvents(table.NewReader(ctx, source), path, options, ids, note)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +52,7 @@ func ImportEvents(ctx context.Context, path string, options EventOptions, note f
 	return arrange(events, ids.IDs), nil
 }
 
-func readEvents(rows *table.Reader, options EventOptions, ids *numbering, note func(string)) (*graph.Events, error) {
+func readEvents(rows *table.Reader, path string, options EventOptions, ids *numbering, note func(string)) (*graph.Events, error) {
 	e := new(graph.Events)
 	if !rows.Next() {
 		return e, rows.Err()
@@ -60,7 +61,7 @@ func readEvents(rows *table.Reader, options EventOptions, ids *numbering, note f
 	if err != nil {
 		return nil, err
 	}
-	understood, doubt := c.describe(len(rows.Cells)), rows.Errorf("the file has no header, and its third column looks less like the time than another does; name the columns, as in --columns time,src,dst")
+	understood := c.describe(len(rows.Cells))
 	e.EdgeFeatures.Width = len(c.features)
 	var times timeColumn
 	var likeness [3]timeLikeness
@@ -75,16 +76,36 @@ func readEvents(rows *table.Reader, options EventOptions, ids *numbering, note f
 	if err := rows.Err(); err != nil || len(e.Src) == 0 {
 		return e, err
 	}
-	if max(likeness[0].score(), likeness[1].score()) > likeness[2].score() {
-		return nil, doubt
+	if err := c.doubt(likeness, &times, options.TimeUnit); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	var unit string
-	if e.Time, e.TicksPerSecond, unit, err = times.ticks(options.TimeUnit); err != nil {
-		return nil, err
+	unit, err := times.convert(options.TimeUnit)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	e.Nodes = len(ids.Names)
-	note(understood + "; times are " + unit)
+	e.Time, e.TicksPerSecond = times.ticks(unit)
+	for _, text := range []string{understood + "; " + describeTimes(e.Time, e.TicksPerSecond, unit), rows.PassedOver(), ids.warning()} {
+		if text != "" {
+			note(path + ": " + text)
+		}
+	}
 	return e, nil
+}
+
+// doubt returns an error where the whole file shows that a guess may have been wrong.
+func (c columns) doubt(likeness [3]timeLikeness, times *timeColumn, unit string) error {
+	switch {
+	case max(likeness[0].score(), likeness[1].score()) > likeness[2].score():
+		return errors.New("the file has no header, and its third column looks less like the time than another does; name the columns, as in --columns time,src,dst")
+	case c.counting && len(times.whole) > 1 && slices.Min(times.whole[1:]) >= 1e8:
+		return errors.New("the first row, 0, 1, 2, looks like a header from pandas; name the columns by it, as in --columns src=0,dst=1,time=2")
+	case unit != "":
+		return nil
+	case c.header != nil:
+		return times.doubt(c.header[c.time])
+	}
+	return times.doubt("")
 }
 
 // read appends one row's event.

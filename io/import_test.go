@@ -82,6 +82,8 @@ func TestOneStreamHoweverSaved(t *testing.T) {
 		"title":           {text: "Messages,,\n,,\nFrom,To,Timestamp\n" + commas + ",,\n"},
 		"unsorted":        {text: "7 #go 1700000060\n#go 007 1700000060\n007 7 1700000000\n"},
 		"quotes":          {text: "\"u\",\"i\",\"ts\",\"note\"\n\"007\",7,1700000000,\"a, \"\"b\"\"\nc\"\n7,#go,1700000060,5\" nail\n#go,007,1700000060,\n"},
+		"lists in cells":  {text: "src,dst,time,tags\n" + strings.ReplaceAll(commas, "\n", ",x|y;z\n")},
+		"pandas":          {",0,1,2\n0,007,7,1700000000\n1,7,#go,1700000060\n2,#go,007,1700000060\n", "_,src,dst,time"},
 		"milliseconds":    {text: strings.ReplaceAll(plain, "\n", "000\n")},
 		"nanoseconds":     {text: strings.ReplaceAll(plain, "\n", "000000000\n")},
 		"exponents":       {text: "007 7 1.7e9\n7 #go 1.70000006E+09\n#go 007 1700000060.0\n"},
@@ -104,6 +106,10 @@ func TestTimesAndIDsStayExact(t *testing.T) {
 		{"a b 1289241911.72836\na b 1289241912\n", "", "a>b@128924191172836/100000 a>b@128924191200000/100000"},
 		{"a;b;-0,25\na;b;1,5\n", "", "a>b@-25/100 a>b@150/100"},
 		{"a b 1700000000000000001\n", "", "a>b@1700000000000000001/1000000000"},
+		{"a b 20231231\na b 20240101000001\n", "date", "a>b@1703980800/1 a>b@1704067201/1"},
+		{"a b 45000.5\na b 45001.000011574\n", "d", "a>b@3888043200/1 a>b@3888086401/1"},
+		{"a;b;1.250\na;b;2.5\n", "", "a>b@125/100 a>b@250/100"},
+		{"Zo\xeb b 1\n", "", "Zoë>b@1/1"},
 		{"a b 1500\na b 2000\n", "ms", "a>b@15/10 a>b@20/10"},
 		{"18446744073709551617 18446744073709551616 3\n", "", "18446744073709551617>18446744073709551616@3/1"},
 	} {
@@ -134,6 +140,14 @@ func TestBadInputNamesPlaceAndCause(t *testing.T) {
 		{"a,b,1,2\n", "", "name them with --columns"},
 		{"x,y,z\n" + good, "", "name them with --columns"},
 		{"20 5 9\n40 3 1\n60 4 2\n", "", "as in --columns time,src,dst"},
+		{"a,b,20231231\na,b,20240101\n", "", "--time-unit date"},
+		{"src,dst,Date\na,b,45000\n", "", "--time-unit d,"},
+		{"a,b,1700000000\na,b,1700000001000\n", "", "different units"},
+		{"0,1,2\n5,6,1700000000\n", "", "header from pandas"},
+		{"a;b;999\na;b;1.000\n", "", "in.csv:2: the point"},
+		{"alice,bob,\n" + good, "src,dst,time", `in.csv:1: time ""`},
+		{"dst,src,time\n" + good, "src,dst,time", "has its src in column 2"},
+		{"x,y,z\n" + good, "src=x,dst=x,time=z", "named twice"},
 		{good, "src,dst", "names 2 columns, but the file has 3"},
 		{good, "src,src,time", "src must be named once"},
 		{good, "src,dst,when", `"when" is no role`},
@@ -142,6 +156,22 @@ func TestBadInputNamesPlaceAndCause(t *testing.T) {
 	} {
 		if _, err := importText(t, c.text, EventOptions{Columns: c.columns}); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%.40q: got %v, want %q", c.text, err, c.want)
+		}
+	}
+}
+
+func TestSaysWhatItPassedOverOrDistrusts(t *testing.T) {
+	for text, want := range map[string]string{
+		"a,b,1\n# 12,c,2\n#go,c\na,c,3\n": "comments or titles: 2 (line 2, 3)",
+		"1,2.0,1\n2,1.0,2\n":              `"2.0" is another node than "2"`,
+		"u,i,t\na,1.23457E+15,1\n":        "has rounded",
+		"a,NULL,1\n":                      "missing value",
+		"1 2 10\n#3 4 11\n":               "commented out",
+		"a,b,1700000000000\na,b,1.8e12\n": "milliseconds, from 2023-11-14 22:13:20 to 2027-01-15 08:00:00 UTC",
+	} {
+		notes := ""
+		if _, err := ImportEvents(t.Context(), file(t, "in", text), EventOptions{}, func(note string) { notes += note }); err != nil || !strings.Contains(notes, want) {
+			t.Errorf("%q: got %q and %v, want %q", text, notes, err, want)
 		}
 	}
 }
@@ -155,6 +185,7 @@ func TestFeaturesFollowTheirEventsAndNodes(t *testing.T) {
 	const events = "1 0 30 0.3\n2 1 10 0.1\n0 2 20 0.2\n" // sorted, the nodes appear as 2, 1, 0
 	for name, c := range map[string]struct{ edges, nodes string }{
 		"tables": {"w,z\n3,-3\n1,-1\n2,-2\n", "id,a,b\n0,0,5\nother,9,9\n2,2,7\n1,1,6\n"},
+		"pandas": {",0,1\n0,3,-3\n1,1,-1\n2,2,-2\n", ",node_id,a,b\n0,2,2,7\n1,0,0,5\n2,1,1,6\n"},
 		"npy":    {npyFile("<f8", "False", "4, 2", []float64{0, 0, 3, -3, 1, -1, 2, -2}), npyFile("<i4", "True", "3, 2", []int32{0, 1, 2, 5, 6, 7})},
 	} {
 		set, err := importText(t, events, EventOptions{Columns: "src,dst,time,feature...", EdgeFeatures: file(t, "e", c.edges), NodeFeatures: file(t, "n", c.nodes)})

@@ -2,6 +2,7 @@ package io
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -25,14 +26,15 @@ const (
 // A Run is a run's folder. Its contents are values that the trainer defines, stored as JSON,
 // and [Arrays]. Every file is replaced whole.
 type Run struct {
-	Stamp
+	runManifest
 	dir  string
 	lock *os.File
 }
 
 type runManifest struct {
 	Stamp
-	Settings any `json:"settings"`
+	Fingerprint string `json:"fingerprint"` // of its dataset
+	Settings    any    `json:"settings"`
 }
 
 // Data is what a run can train on: a stored dataset, or one that has just been imported.
@@ -47,21 +49,23 @@ func (d *Dataset) Describe() Manifest { return d.Manifest }
 // CheckRunPlace returns the error that making a run at dir would, before any work is spent.
 func CheckRunPlace(dir string, force bool) error { return runFormat.checkFree(dir, force) }
 
-// CreateRun makes a run's folder, with the data inside, so that the run needs nothing else.
-func CreateRun(ctx context.Context, dir string, force bool, settings any, data Data) error {
-	return runFormat.write(dir, force, runManifest{runFormat.stamp(), settings}, func(scratch string) error {
-		_, err := data.Save(ctx, filepath.Join(scratch, runDataset), false)
+// CreateRun makes a locked run, with the data inside, so that the run needs nothing else.
+func CreateRun(ctx context.Context, dir string, force bool, settings any, data Data) (r *Run, err error) {
+	r = &Run{runManifest: runManifest{Stamp: runFormat.stamp(), Settings: settings}, dir: dir}
+	r.lock, err = runFormat.write(dir, force, &r.runManifest, func(scratch string) error {
+		dataset, err := data.Save(ctx, filepath.Join(scratch, runDataset), false)
+		if err == nil {
+			r.Fingerprint = dataset.Fingerprint
+		}
 		return err
 	})
+	return r, err
 }
 
 // OpenRun opens a run, and decodes its settings.
 func OpenRun(dir string, settings any) (*Run, error) {
-	manifest := runManifest{Settings: settings}
-	if err := runFormat.read(dir, &manifest); err != nil {
-		return nil, err
-	}
-	return &Run{Stamp: manifest.Stamp, dir: dir}, nil
+	r := &Run{runManifest: runManifest{Settings: settings}, dir: dir}
+	return r, runFormat.read(dir, &r.runManifest)
 }
 
 func (r *Run) path(name string) string { return filepath.Join(r.dir, name) }
@@ -76,7 +80,13 @@ func (r *Run) Lock() (err error) {
 func (r *Run) Unlock() { r.lock.Close() }
 
 // Dataset opens the data that the run trains on.
-func (r *Run) Dataset() (*Dataset, error) { return OpenDataset(r.path(runDataset)) }
+func (r *Run) Dataset() (*Dataset, error) {
+	dataset, err := OpenDataset(r.path(runDataset))
+	if err == nil && dataset.Fingerprint != r.Fingerprint {
+		err = damaged(r.path(runDataset), errors.New("it is not the data that the run was made with"))
+	}
+	return dataset, err
+}
 
 // Restart stores the settings and the plan under which training now goes on, and removes the
 // result of any earlier end.
@@ -87,7 +97,7 @@ func (r *Run) Restart(settings, plan any) error {
 	if err := writeJSON(r.path(planFile), plan); err != nil {
 		return err
 	}
-	return writeJSON(r.path(runFormat.manifest), runManifest{runFormat.stamp(), settings})
+	return writeJSON(r.path(runFormat.manifest), runManifest{runFormat.stamp(), r.Fingerprint, settings})
 }
 
 // WriteMetrics stores a line of JSON for each epoch so far.
@@ -119,12 +129,16 @@ func (r *Run) WriteCheckpoint(a Arrays) error { return a.write(r.path(checkpoint
 // ReadCheckpoint is like ReadModel.
 func (r *Run) ReadCheckpoint(a Arrays) error { return a.read(r.path(checkpointFile)) }
 
-// Verify checks the model and the checkpoint, if there are any, against their checksums.
+// Verify checks the model and the checkpoint against their checksums. Until an epoch has ended, there are none.
 func (r *Run) Verify() error {
-	for _, name := range []string{modelFile, checkpointFile} {
-		if err := (Arrays{About: new(any)}).read(r.path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
+	anything := Arrays{About: new(any)}
+	checkpoint := r.ReadCheckpoint(anything)
+	model := r.ReadModel(anything)
+	switch {
+	case errors.Is(checkpoint, fs.ErrNotExist):
+		return nil
+	case checkpoint == nil && errors.Is(model, fs.ErrNotExist):
+		return damaged(r.dir, errors.New("it has no "+modelFile))
 	}
-	return nil
+	return cmp.Or(checkpoint, model)
 }

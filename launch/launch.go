@@ -34,6 +34,14 @@ func startedByMPI() (mpiLauncher, int) {
 	return mpiLauncher{}, 1
 }
 
+// CheckAlone refuses a command that one process does, if a launcher has started several.
+func CheckAlone() error {
+	if launcher, size := startedByMPI(); size > 1 {
+		return usage.Errorf("%s has started %d copies of a command that is one process's work; run it alone", launcher.name, size)
+	}
+	return nil
+}
+
 // MustSpawn reports whether this process has to call [Spawn] to get the ranks that -n asks for.
 // A count of zero leaves the choice to whoever started it.
 func MustSpawn(ranks int) (bool, error) {

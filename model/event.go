@@ -68,7 +68,7 @@ type Roots struct {
 // Own returns each root's row of a tensor that has a row for each state.
 func (r *Roots) Own(x nn.Tensor) nn.Tensor { return x.Gather(r.Distinct).Expand(r.Which) }
 
-// Deliveries are the batch's events as mail: for each node that took part, its last one.
+// Deliveries are the batch's events as mail, at most one to a node: each endpoint gets its last event.
 type Deliveries struct {
 	To, From     nn.Index // pick from the rows and states the recipient, and the event's other end
 	Times        nn.Tensor

@@ -2,7 +2,7 @@ package model
 
 import "github.com/weftgraph/weft/nn"
 
-func init() { RegisterEvent("tgn", newTGN) }
+func init() { RegisterEvent("tgn", newTGN, "heads", "neighbours", "dropout") }
 
 // tgn is the Temporal Graph Network of Rossi et al. (2020), with pair features in its scorer.
 // A node's row holds its state and its last event, as mail that the state has not yet absorbed.

@@ -61,6 +61,10 @@ func (w *World) notifyAll(kind byte, f failure) {
 
 // listen reads the notices that have arrived, and sends a heartbeat if one is due.
 func (w *World) listen() {
+	if w.wasSuspended() {
+		w.excused.Store(time.Now().UnixNano())
+	}
+	w.listened.Store(time.Now().UnixNano())
 	for w.awaited() > 0 {
 		notice := w.link.Notice()
 		if notice == nil {

@@ -36,6 +36,7 @@ type World struct {
 	sent     atomic.Int64 // bytes of payload
 	patient  atomic.Int32 // calls of Patiently under way
 	excused  atomic.Int64 // when a peer last said that it was in one, in Unix nanoseconds
+	listened atomic.Int64 // when the courier last did, likewise
 	exchange exchange
 	peers    []peer
 	lastBeat time.Time
@@ -104,9 +105,13 @@ func (w *World) Patiently(work func() error) error {
 	return work()
 }
 
+// wasSuspended reports whether the courier has not listened for so long that the whole job must
+// have been stopped, as by Ctrl-Z or a scheduler. That time is no other rank's fault.
+func (w *World) wasSuspended() bool { return time.Since(time.Unix(0, w.listened.Load())) > w.timeout/2 }
+
 // overdue reports whether a wait that began at start has passed its deadline.
 func (w *World) overdue(start time.Time) bool {
-	return time.Since(start) > w.timeout && time.Since(time.Unix(0, w.excused.Load())) > w.timeout
+	return time.Since(start) > w.timeout && !w.wasSuspended() && time.Since(time.Unix(0, w.excused.Load())) > w.timeout
 }
 
 // Run runs this rank's program, ends the world, and returns nil or the one error that ended it

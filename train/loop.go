@@ -97,7 +97,7 @@ func (l *loop) learn(ctx context.Context, epoch int, losses kernels.Matrix) (Epo
 func (l *loop) evaluate(epoch Epoch, split workload.Split) (Scores, error) {
 	scores := l.work.Evaluate(split)
 	if sum := epoch.Loss + scores.Merit(); math.IsNaN(sum) || math.IsInf(sum, 0) {
-		return nil, fmt.Errorf("training diverged in epoch %d: the loss or the scores are no longer finite; lower --lr", epoch.Epoch)
+		return nil, fmt.Errorf("training diverged in epoch %d: the loss or the scores are no longer finite; start again with a lower --lr and --force", epoch.Epoch)
 	}
 	return scores, nil
 }

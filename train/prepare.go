@@ -1,37 +1,44 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/weftgraph/weft/internal/usage"
 	"github.com/weftgraph/weft/io"
 )
 
-// prepare makes the run's folder, or checks that the one there can be resumed. Rank 0 does this
-// alone, and refuses all that it can before anything is written.
-func (job Job) prepare(ctx context.Context) error {
+// prepare makes the run's folder, or checks that the one there can be resumed, and returns it
+// locked. Rank 0 does this alone, and refuses all that it can before anything is written.
+func (job Job) prepare(ctx context.Context) (*io.Run, error) {
 	if job.Resume && io.IsRun(job.Output) {
-		return job.checkResumable(ctx)
+		var stored Settings
+		run, err := io.OpenRun(job.Output, &stored)
+		if err == nil {
+			err = job.checkResumable(ctx, run, stored)
+		}
+		if err == nil {
+			err = run.Lock()
+		}
+		return run, err
 	}
 	if job.Input == "" {
-		return usage.Errorf("%s holds no run to resume; name the dataset or file to start one", job.Output)
+		return nil, usage.Errorf("%s holds no run to resume; name the dataset or file to start one", job.Output)
 	}
 	settings := Defaults()
 	job.Choose(&settings)
-	if err := settings.check(); err != nil {
-		return err
-	}
-	if err := io.CheckRunPlace(job.Output, job.Force); err != nil {
-		return err
+	if err := cmp.Or(check(settings), io.CheckRunPlace(job.Output, job.Force)); err != nil {
+		return nil, err
 	}
 	data, err := job.data(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if err := checkSplit(data); err != nil {
-		return fmt.Errorf("%s: %w", job.Input, err)
+		return nil, fmt.Errorf("%s: %w", job.Input, err)
 	}
 	return io.CreateRun(ctx, job.Output, job.Force, settings, data)
 }
@@ -58,19 +65,14 @@ func checkSplit(data io.Data) (err error) {
 }
 
 // checkResumable lets only the end of training move.
-func (job Job) checkResumable(ctx context.Context) error {
-	var stored Settings
-	run, err := io.OpenRun(job.Output, &stored)
-	if err != nil {
-		return err
-	}
+func (job Job) checkResumable(ctx context.Context, run *io.Run, stored Settings) error {
 	chosen := stored
 	job.Choose(&chosen)
-	if err := chosen.check(); err != nil {
-		return err
-	}
 	if stored.Epochs, stored.Patience = chosen.Epochs, chosen.Patience; chosen != stored {
-		return usage.Errorf("a resumed run keeps its settings, which weft info %s lists; change only --epochs and --patience, or start another run", job.Output)
+		return usage.Errorf("a resumed run keeps its settings, so --%s cannot change; leave that out, or start again with --force", strings.Join(differing(chosen, stored), " and --"))
+	}
+	if err := cmp.Or(check(chosen), run.Verify()); err != nil {
+		return err
 	}
 	if job.Input == "" {
 		if job.Import != (io.EventOptions{}) {
@@ -78,12 +80,8 @@ func (job Job) checkResumable(ctx context.Context) error {
 		}
 		return nil
 	}
-	own, err := run.Dataset()
-	if err != nil {
-		return err
-	}
 	data, err := job.data(ctx)
-	if err == nil && data.Describe().Fingerprint != own.Fingerprint {
+	if err == nil && data.Describe().Fingerprint != run.Fingerprint {
 		err = fmt.Errorf("%s was trained on other data than %s; leave that out to go on with the run's own, or start another run", job.Output, job.Input)
 	}
 	return err

@@ -2,25 +2,15 @@ package train
 
 import (
 	"math"
+	"reflect"
 
 	"github.com/weftgraph/weft/internal/usage"
 	"github.com/weftgraph/weft/model"
+	"github.com/weftgraph/weft/train/internal/workload"
 )
 
 // Settings decide what a run computes. They are saved with it, each under its flag's name.
-type Settings struct {
-	Model        string  `json:"model"`
-	Epochs       int     `json:"epochs"`
-	Patience     int     `json:"patience"`
-	Batch        int     `json:"batch"`
-	LearningRate float64 `json:"lr"`
-	Seed         uint64  `json:"seed"`
-	Width        int     `json:"width"`
-	Heads        int     `json:"heads"`
-	Neighbours   int     `json:"neighbours"`
-	Dropout      float64 `json:"dropout"`
-	PairFeatures bool    `json:"pair-features"`
-}
+type Settings = workload.Settings
 
 // Defaults returns the settings that flags change.
 func Defaults() Settings {
@@ -30,9 +20,25 @@ func Defaults() Settings {
 	}
 }
 
-func (s Settings) check() error {
-	if _, err := model.FindEvent(s.Model); err != nil {
+// differing returns the flags in which two settings differ.
+func differing(a, b Settings) (flags []string) {
+	for field, value := range reflect.ValueOf(a).Fields() {
+		if !value.Equal(reflect.ValueOf(b).FieldByIndex(field.Index)) {
+			flags = append(flags, field.Tag.Get("json"))
+		}
+	}
+	return flags
+}
+
+func check(s Settings) error {
+	entry, err := model.FindEvent(s.Model)
+	if err != nil {
 		return usage.Errorf("--model: %w", err)
+	}
+	for _, flag := range differing(s, Defaults()) {
+		if !entry.Heeds(flag) {
+			return usage.Errorf("--%s does not apply to --model %s; leave it out", flag, s.Model)
+		}
 	}
 	for _, rule := range []struct {
 		flag  string
@@ -45,7 +51,7 @@ func (s Settings) check() error {
 		{"batch", s.Batch, s.Batch >= 1, "at least 1"},
 		{"lr", s.LearningRate, s.LearningRate > 0 && !math.IsInf(s.LearningRate, 0), "a number above 0"},
 		{"width", s.Width, s.Width >= 1 && s.Width <= 8192, "from 1 to 8192"},
-		{"heads", s.Heads, s.Heads >= 1 && s.Width%s.Heads == 0, "a divisor of --width"},
+		{"heads", s.Heads, s.Heads >= 1 && s.Width%s.Heads == 0 || !entry.Heeds("heads"), "a divisor of --width"},
 		{"neighbours", s.Neighbours, s.Neighbours >= 0, "at least 0"},
 		{"dropout", s.Dropout, s.Dropout >= 0 && float32(s.Dropout) < 1, "at least 0 and below 1"},
 	} {

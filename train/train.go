@@ -67,30 +67,21 @@ type Result struct {
 func Run(ctx context.Context, team *spmd.Team, deviceKind string, job Job) (*Result, error) {
 	world := team.World()
 	if world.Rank() == 0 {
-		if err := world.Patiently(func() error { return job.prepare(ctx) }); err != nil {
+		var locked *io.Run
+		if err := world.Patiently(func() (err error) { locked, err = job.prepare(ctx); return err }); err != nil {
 			return nil, err
 		}
+		defer locked.Unlock()
 	} else {
 		job.Note, job.Step, job.Epoch = func(string) {}, func(int, int, int) {}, func(Epoch, bool) {}
 	}
 	world.Barrier()
 
 	l := &loop{Rank: workload.Rank{Team: team, Stream: team.Device().NewStream()}, job: job}
-	var fingerprint string
-	err := world.Patiently(func() (err error) {
-		fingerprint, err = l.open()
-		return err
-	})
-	if err != nil {
+	if err := world.Patiently(l.open); err != nil {
 		return nil, err
 	}
-	if world.Rank() == 0 {
-		if err := l.run.Lock(); err != nil {
-			return nil, err
-		}
-		defer l.run.Unlock()
-	}
-	if err := agree(world, l.settings, l.work.Plan(), fingerprint, l.progress); err != nil {
+	if err := agree(world, l.settings, l.work.Plan(), l.run.Fingerprint, l.progress); err != nil {
 		return nil, err
 	}
 	if err := l.write(func() error { return l.run.Restart(l.settings, l.work.Plan()) }); err != nil {
@@ -104,32 +95,27 @@ func Run(ctx context.Context, team *spmd.Team, deviceKind string, job Job) (*Res
 	return result, l.write(func() error { return l.run.WriteResult(result) })
 }
 
-// open loads the run, its data and any checkpoint, and returns the data's fingerprint.
-func (l *loop) open() (fingerprint string, err error) {
+// open loads the run, its data and any checkpoint.
+func (l *loop) open() (err error) {
 	if !io.IsRun(l.job.Output) {
-		return "", fmt.Errorf("%s is not visible from this host; give -o a folder that all hosts share", l.job.Output)
+		return fmt.Errorf("%s is not visible from this host; give -o a folder that all hosts share", l.job.Output)
 	}
 	if l.run, err = io.OpenRun(l.job.Output, &l.settings); err != nil {
-		return "", err
+		return err
 	}
 	l.job.Choose(&l.settings)
 	dataset, err := l.run.Dataset()
 	if err != nil {
-		return "", err
+		return err
 	}
 	data, err := dataset.ReadEvents()
 	if err != nil {
-		return "", err
+		return err
 	}
-	s := l.settings
-	l.work, err = events.New(l.Rank, data.Events, events.Settings{
-		Model: s.Model, Batch: s.Batch, Width: s.Width, Heads: s.Heads, Neighbours: s.Neighbours,
-		Dropout: s.Dropout, PairFeatures: s.PairFeatures, Seed: s.Seed,
-	}, nil)
-	if err != nil {
-		return "", err
+	if l.work, err = events.New(l.Rank, data.Events, l.settings, nil); err != nil {
+		return err
 	}
-	return dataset.Fingerprint, l.restore()
+	return l.restore()
 }
 
 // agree checks that all ranks start from the same things.

@@ -38,7 +38,7 @@ def main() -> None:
     time = torch.tensor(stream["Time"])
     events = Events(torch.tensor(stream["Src"]), torch.tensor(stream["Dst"]), time - time[0], stream["Nodes"])
     args = argparse.Namespace(
-        width=settings["Width"], pair_features=settings["PairFeatures"], dropout=0.0, visible="event"
+        width=settings["width"], pair_features=settings["pair-features"], dropout=0.0, visible="event"
     )
     edge_features = table(stream["EdgeFeatures"], len(time))
     node_features = table(stream["NodeFeatures"], stream["Nodes"])
@@ -54,7 +54,7 @@ def main() -> None:
 
     optimizer = torch.optim.Adam(parameters.values(), lr=1e-3)
     negatives, saved = torch.tensor(case["Negatives"]), {}
-    for step, batch in enumerate(batches(0, len(negatives), settings["Batch"])):
+    for step, batch in enumerate(batches(0, len(negatives), settings["batch"])):
         optimizer.zero_grad()
         logits = model(batch, negatives[batch])
         (F.softplus(-logits[0]).mean() + F.softplus(logits[1]).mean()).backward()

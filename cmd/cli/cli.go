@@ -73,7 +73,7 @@ func interruptible() context.Context {
 	return ctx
 }
 
-var errInterrupted = errors.New("interrupted")
+var errInterrupted = errors.New("interrupted; nothing is half-written, and train --resume goes on after the last finished epoch")
 
 // cleanUpTime is how long an interrupted command gets to end by itself.
 const cleanUpTime = 8 * time.Second
@@ -91,7 +91,9 @@ func finish(commands []*cli.Command) {
 }
 
 func wrongFlag(c *cli.Context, err error, _ bool) error {
-	return usage.Errorf("%s; see %s --help", strings.Replace(err.Error(), "flag provided but not defined: -", "there is no flag --", 1), c.Command.HelpName)
+	plainer := strings.NewReplacer("flag provided but not defined: -", "there is no flag --", "for flag -", "for --",
+		"timeout: parse error", "timeout: give it a unit, as in 90s or 10m", ": parse error", "")
+	return usage.Errorf("%s; see %s --help", plainer.Replace(err.Error()), c.Command.HelpName)
 }
 
 // needCommand is the action of a command that only groups others.

@@ -58,7 +58,7 @@ func switchFlag(name, category, text string) cli.Flag {
 func outputFlags(text string) []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: text},
-		switchFlag("force", "", "replace what weft wrote there before"),
+		switchFlag("force", "", "replace the output if it is there; a folder only if all in it is weft's"),
 		switchFlag("quiet", "", "print no progress"),
 	}
 }

@@ -1,11 +1,14 @@
 package cli
 
 import (
+	"cmp"
+
 	"github.com/urfave/cli/v2"
 
 	"github.com/weftgraph/weft/graph"
 	"github.com/weftgraph/weft/internal/usage"
 	"github.com/weftgraph/weft/io"
+	"github.com/weftgraph/weft/launch"
 )
 
 func generateCommand() *cli.Command {
@@ -27,7 +30,7 @@ func generateCommand() *cli.Command {
 }
 
 func generateEvents(c *cli.Context) error {
-	if err := arguments(c, 0, 0); err != nil {
+	if err := cmp.Or(arguments(c, 0, 0), launch.CheckAlone()); err != nil {
 		return err
 	}
 	for _, rule := range []struct {

@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"cmp"
+
 	"github.com/urfave/cli/v2"
 
 	"github.com/weftgraph/weft/io"
+	"github.com/weftgraph/weft/launch"
 )
 
 func importCommand() *cli.Command {
@@ -26,7 +29,7 @@ func eventFlags() []cli.Flag {
 	}
 	return []cli.Flag{
 		text("columns", "the `ROLES` of the columns: in order (time,src,_,dst,feature...) or by header (src=buyer,dst=item,time=when,feature=price)"),
-		text("time-unit", "the `UNIT` of numeric times: s, ms, us or ns (default: by their size)"),
+		text("time-unit", "the `UNIT` of numeric times: d, s, ms, us, ns, or date for 20240131 and 20240131120000 (default: by their size)"),
 		switchFlag("bipartite", category, "sources and destinations have separate ids"),
 		text("edge-features", "a table or .npy `FILE` with a row of numbers for each event"),
 		text("node-features", "a table `FILE` of an id and numbers in each row, or a .npy whose row i is id i's"),
@@ -44,7 +47,7 @@ func eventOptions(c *cli.Context) io.EventOptions {
 }
 
 func importEvents(c *cli.Context) error {
-	if err := arguments(c, 1, 1); err != nil {
+	if err := cmp.Or(arguments(c, 1, 1), launch.CheckAlone()); err != nil {
 		return err
 	}
 	return saveDataset(c, func() (io.Data, error) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/weftgraph/weft/internal/need"
 )
@@ -43,7 +44,7 @@ func TestWrongUsageIsRefusedBeforeAnythingIsWritten(t *testing.T) {
 		"train FILE -o OUT --device cuda --threads 2":      "applies to the CPU",
 		"train -o OUT --resume":                            "no run to resume",
 		"train testdata/run-v1/dataset -o OUT --bipartite": "do not apply",
-		"train -o testdata/run-v1 --resume --lr 1":         "keeps its settings",
+		"train -o testdata/run-v1 --resume --lr 1":         "so --lr cannot change",
 		"generate events -o OUT --nodes 1":                 "--nodes is 1",
 	} {
 		weft(t, strings.Fields(strings.NewReplacer("FILE", file, "OUT", out).Replace(line))...).expect(2, message)
@@ -81,6 +82,12 @@ func TestFailuresInTraining(t *testing.T) {
 	weft(t, quick(t, file, "-o", run)...).result()
 	weft(t, quick(t, file, "-o", run)...).expect(1, "already holds a run")
 	weft(t, "train", "testdata/run-v1/dataset", "-o", run, "--resume").expect(1, "other data")
+	if err := os.WriteFile(filepath.Join(run, "dataset", "notes.txt"), nil, 0o644); err != nil {
+		t.Fatal(err)
+	}
+	weft(t, quick(t, file, "-o", run, "--force")...).expect(1, "notes.txt is not weft's")
+	os.Remove(filepath.Join(run, "model.h5"))
+	weft(t, "train", "-o", run, "--resume").expect(1, "it has no model.h5")
 	if err := os.Truncate(filepath.Join(run, "checkpoint.h5"), 5000); err != nil {
 		t.Fatal(err)
 	}
@@ -91,6 +98,7 @@ func TestFailuresInTraining(t *testing.T) {
 func TestLauncherMistakesAreRefused(t *testing.T) {
 	args := quick(t, stream(t))
 	execute(t, command(append(args, "-n", "2")...), "OMPI_COMM_WORLD_SIZE=2").expect(2, "leave out -n")
+	execute(t, command("import", "events", args[1], "-o", args[3]), "OMPI_COMM_WORLD_SIZE=2").expect(2, "run it alone")
 	execute(t, command(args...), "PMI_SIZE=2", "WEFT_LIBMPI=/no/libmpi.so").expect(1, "WEFT_LIBMPI")
 	o := execute(t, need.Mpirun(t, "openmpi", 2, os.Args[0], args...), "WEFT_LIBMPI="+need.Library(t, "libmpich.so.12"))
 	if o.status == 0 || !strings.Contains(o.stderr, "started 2 ranks, but MPICH") {
@@ -144,6 +152,14 @@ func TestSignalsEndAllRanks(t *testing.T) {
 			}
 			weft(t, "train", "-o", run, "--resume").expect(1, "another job is writing")
 			targets := append([]int{job.Process.Pid}, childrenOf(t, job.Process.Pid)...)
+			if c.signal == syscall.SIGINT { // first suspend the whole job for longer than its timeout, which it must survive
+				for _, signal := range []syscall.Signal{syscall.SIGSTOP, syscall.SIGCONT} {
+					for _, pid := range targets {
+						_ = syscall.Kill(pid, signal)
+					}
+					time.Sleep(map[syscall.Signal]time.Duration{syscall.SIGSTOP: 6 * time.Second, syscall.SIGCONT: time.Second}[signal])
+				}
+			}
 			if err := syscall.Kill(targets[1+c.rank], c.signal); err != nil {
 				t.Fatal(err)
 			}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"os/exec"
+	"strings"
 	"testing"
 
 	"github.com/weftgraph/weft/train"
@@ -29,6 +30,11 @@ func TestTrainsOnTwoRanks(t *testing.T) {
 		if err != nil || json.Unmarshal(out, &result) != nil {
 			t.Fatalf("%v: %v\n%s", args, err, out)
 		}
+	}
+	refused := exec.Command(os.Args[0], "train", dir+"/events.csv", "-o", dir+"/other", "--model", "recurrent", "--heads", "4")
+	refused.Env = append(refused.Environ(), "AS_MAIN=1")
+	if out, _ := refused.CombinedOutput(); !strings.Contains(string(out), "--heads does not apply") {
+		t.Errorf("with --heads: %s", out)
 	}
 	if result.Ranks != 2 || result.Model != "recurrent" || result.Test["ap"] <= result.Baselines["edgebank"]["ap"] {
 		t.Errorf("got %+v", result)

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -73,31 +74,77 @@ func Link(from, to string) error {
 	})
 }
 
-// WriteFolder has fill fill a scratch folder, which then takes the place of whatever is at path.
-func WriteFolder(path string, fill func(scratch string) error) error {
+// WriteFolder has fill fill a scratch folder, which then takes the place of what is at path if
+// mayReplace agrees. It returns the new folder's lock, which was taken before the folder appeared.
+func WriteFolder(path string, fill func(scratch string) error, mayReplace func() error) (lock *os.File, err error) {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	path, err := filepath.Abs(path)
+	if path, err = filepath.Abs(path); err != nil {
+		return nil, err
+	}
+	removeAbandoned(path)
+	scratch := scratchName(path)
+	if err := os.MkdirAll(scratch, 0o777); err != nil {
+		return nil, cannotWrite(path, err)
+	}
+	defer os.RemoveAll(scratch)
+	if lock, err = Lock(scratch); err != nil {
+		return nil, err
+	}
+	if err = fill(scratch); err == nil {
+		err = replaceFolder(scratch, path, mayReplace)
+	}
+	if err != nil {
+		lock.Close()
+		return nil, err
+	}
+	return lock, nil
+}
+
+func replaceFolder(scratch, path string, mayReplace func() error) error {
+	lock, err := Lock(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = rename(scratch, path); errors.Is(err, fs.ErrExist) {
+			return busy(path)
+		}
+		return cannotWrite(path, err)
+	}
 	if err != nil {
 		return err
 	}
-	scratch, old := scratchName(path), scratchName(path)
-	if err := os.MkdirAll(scratch, 0o777); err != nil {
-		return cannotWrite(path, err)
-	}
-	defer os.RemoveAll(scratch)
-	if err := fill(scratch); err != nil {
+	defer lock.Close()
+	if err := mayReplace(); err != nil {
 		return err
 	}
-	if err := os.Rename(path, old); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	old := scratchName(path)
+	if err := os.Rename(path, old); err != nil {
 		return cannotWrite(path, err)
 	}
 	if err := rename(scratch, path); err != nil {
-		_ = os.Rename(old, path) // if there was one
+		_ = os.Rename(old, path) // if that fails too, the old folder is still there, under its scratch name
 		return cannotWrite(path, err)
 	}
 	return os.RemoveAll(old)
+}
+
+// removeAbandoned removes the scratch folders of killed jobs: those that have rested for a while
+// and can be locked.
+func removeAbandoned(path string) {
+	entries, _ := os.ReadDir(filepath.Dir(path))
+	for _, entry := range entries {
+		info, err := entry.Info()
+		if err != nil || !strings.HasPrefix(entry.Name(), "."+filepath.Base(path)+scratchMark) || time.Since(info.ModTime()) < time.Minute {
+			continue
+		}
+		abandoned := filepath.Join(filepath.Dir(path), entry.Name())
+		if folder, err := os.Open(abandoned); err == nil {
+			if unix.Flock(int(folder.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil {
+				os.RemoveAll(abandoned)
+			}
+			folder.Close()
+		}
+	}
 }
 
 func rename(from, to string) error {
@@ -122,16 +169,29 @@ func cannotWrite(path string, err error) error {
 	if errno, ok := errors.AsType[unix.Errno](err); ok {
 		err = errno // without the scratch name
 	}
-	return fmt.Errorf("cannot write %s: %w; make room there, or choose another place with -o", path, err)
+	fix := "choose another place with -o"
+	if errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) {
+		fix = "make room there, or " + fix
+	}
+	return fmt.Errorf("cannot write %s: %w; %s", path, err, fix)
+}
+
+func busy(path string) error {
+	return fmt.Errorf("another job is writing %s; wait for it, or choose another place with -o", path)
 }
 
 // Lock claims a folder until the returned file is closed or the process ends. On a file system
 // without locks it succeeds.
 func Lock(path string) (*os.File, error) {
 	folder, err := os.Open(path)
-	if err == nil && errors.Is(unix.Flock(int(folder.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) {
-		folder.Close()
-		return nil, fmt.Errorf("another job is writing %s; wait for it, or choose another place with -o", path)
+	if err != nil {
+		return nil, err
 	}
-	return folder, err
+	taken := errors.Is(unix.Flock(int(folder.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK)
+	opened, _ := folder.Stat()
+	if now, _ := os.Stat(path); taken || !os.SameFile(opened, now) { // or it was replaced meanwhile
+		folder.Close()
+		return nil, busy(path)
+	}
+	return folder, nil
 }

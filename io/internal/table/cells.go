@@ -24,15 +24,26 @@ func (r *Reader) Float(column int) (float32, error) {
 // which have decimal commas by convention, 1,234 could also be a thousand and more.
 func (r *Reader) decimalPoint(column int) ([]byte, error) {
 	cell := r.Cells[column]
+	if point := bytes.IndexByte(cell, '.'); r.delimiter == ';' && point >= 0 {
+		if !mayMarkThousands(cell, point) {
+			r.decimalPoints = true
+		} else if r.doubtfulPoint == nil {
+			r.doubtfulPoint = r.Errorf("the point in %q may mark decimals or thousands; save the file with commas between cells, and no separators in numbers", cell)
+		}
+	}
 	comma := bytes.IndexByte(cell, ',')
 	if comma < 0 {
 		return cell, nil
 	}
-	whole := bytes.TrimLeft(cell[:comma], "+-")
-	if r.delimiter != ';' && len(cell)-comma == 4 && len(whole) <= 3 && !bytes.HasPrefix(whole, []byte("0")) {
+	if r.delimiter != ';' && mayMarkThousands(cell, comma) {
 		return nil, r.Errorf("the comma in %q may mark decimals or thousands; save the file with decimal points and no separators", cell)
 	}
 	return bytes.Replace(cell, []byte(","), []byte("."), 1), nil
+}
+
+func mayMarkThousands(cell []byte, mark int) bool {
+	whole := bytes.TrimLeft(cell[:mark], "+-")
+	return len(cell)-mark == 4 && len(whole) > 0 && len(whole) <= 3 && whole[0] != '0'
 }
 
 // An Instant is an exact time: Whole + Billionths/10⁹, in seconds if it was written as a date,
@@ -45,9 +56,6 @@ type Instant struct {
 
 // Time returns a cell as a number or an ISO 8601 date. A date without a zone is in UTC.
 func (r *Reader) Time(column int) (Instant, error) {
-	if instant, ok := decimal(r.Cells[column]); ok {
-		return instant, nil
-	}
 	cell, err := r.decimalPoint(column)
 	if err != nil {
 		return Instant{}, err
@@ -55,7 +63,7 @@ func (r *Reader) Time(column int) (Instant, error) {
 	if instant, ok := ParseTime(cell); ok {
 		return instant, nil
 	}
-	return Instant{}, r.Errorf("time %q is neither a number nor a date such as 2024-01-31 12:00:00; mend it, or name the time's column with --columns", r.Cells[column])
+	return Instant{}, r.Errorf("time %q is neither a number nor a date such as 2024-01-31 12:00:00; write dates with the year first, or if the time is another column, name it with --columns", r.Cells[column])
 }
 
 var dateLayouts = []string{

@@ -5,6 +5,7 @@ package table
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/csv"
 	"errors"
@@ -23,6 +24,12 @@ type Reader struct {
 	width     int
 	quoted    *bufio.Reader // reused, or the CSV parser would make a buffer for each line
 	err       error
+
+	passed      int
+	passedLines string
+	// With semicolons, 1.234 is a decimal only if some other cell shows that points are.
+	doubtfulPoint error
+	decimalPoints bool
 
 	// Line is the row's line, from 1.
 	Line int
@@ -50,25 +57,33 @@ func NewReader(ctx context.Context, source *Source) *Reader {
 	return r
 }
 
-// chooseDelimiter takes the first delimiter that cuts most sampled lines into one number of cells.
-// Commas come late, since they may be decimal commas, and blanks last, since dates hold them.
+// chooseDelimiter looks for one that cuts most sampled lines into one number of cells, and best
+// of all the first line too. Among equals, commas come late, since they may be decimal commas,
+// and blanks last, since dates hold them.
 func (r *Reader) chooseDelimiter() {
-	best, width, agreeing := byte(','), 1, 0
+	best, bestWidth, bestMerit := byte(','), 1, 0
 	for _, r.delimiter = range []byte("\t;|, ") {
-		votes, lines := map[int]int{}, 0
+		votes, lines, first, width := map[int]int{}, 0, 0, 0
 		for _, line := range r.ahead {
 			if !isComment(line) && r.split(line) == nil && !r.empty() {
-				lines++
-				if votes[len(r.Cells)]++; len(r.Cells) > 1 && votes[len(r.Cells)] > agreeing {
-					best, width, agreeing = r.delimiter, len(r.Cells), votes[len(r.Cells)]
+				lines, first = lines+1, cmp.Or(first, len(r.Cells))
+				if votes[len(r.Cells)]++; len(r.Cells) > 1 && votes[len(r.Cells)] > votes[width] {
+					width = len(r.Cells)
 				}
 			}
 		}
-		if 2*agreeing > lines {
-			break
+		merit := votes[width]
+		if 2*merit > lines {
+			merit = sampleLines + 1
+			if first == width && r.delimiter != ' ' {
+				merit++
+			}
+		}
+		if merit > bestMerit {
+			best, bestWidth, bestMerit = r.delimiter, width, merit
 		}
 	}
-	r.delimiter, r.width = best, width
+	r.delimiter, r.width = best, bestWidth
 }
 
 func marked(line []byte) bool { return len(line) > 0 && (line[0] == '#' || line[0] == '%') }
@@ -121,14 +136,16 @@ func (r *Reader) Next() bool {
 			break
 		}
 		if r.Line = r.read; isComment(line) {
+			r.passOver()
 			continue
 		}
 		suspect := marked(line)
 		err := r.splitRecord(line)
 		fits := err == nil && len(r.Cells) == r.width
 		switch {
-		case err == nil && r.empty(), suspect && !fits:
-		case first && err == nil && r.isTitle():
+		case err == nil && r.empty():
+		case suspect && !fits, first && err == nil && r.isTitle():
+			r.passOver()
 		case fits:
 			return true
 		case err != nil:
@@ -138,6 +155,22 @@ func (r *Reader) Next() bool {
 		}
 	}
 	return false
+}
+
+func (r *Reader) passOver() {
+	if r.passed++; r.passed <= 5 {
+		r.passedLines += fmt.Sprint(", ", r.Line)
+	} else if r.passed == 6 {
+		r.passedLines += " and more"
+	}
+}
+
+// PassedOver names the lines that were taken for comments or titles, if there were any.
+func (r *Reader) PassedOver() string {
+	if r.passed == 0 {
+		return ""
+	}
+	return fmt.Sprintf("lines passed over as comments or titles: %d (line %s)", r.passed, r.passedLines[2:])
 }
 
 // isTitle reports whether a line above the table is text, and not a damaged row.
@@ -231,6 +264,9 @@ func (r *Reader) Err() error {
 		return fmt.Errorf("%s:%d: the line is longer than %d MiB; save the table with a row to a line", r.source.Path, r.read, maxLine>>20)
 	case err != nil:
 		return fmt.Errorf("%s: cannot read it to the end (%w); the file is cut short or damaged, so fetch it again", r.source.Path, err)
+	}
+	if r.err == nil && !r.decimalPoints {
+		return r.doubtfulPoint
 	}
 	return r.err
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/weftgraph/weft/graph"
 	"github.com/weftgraph/weft/internal/random"
 	"github.com/weftgraph/weft/plan"
+	"github.com/weftgraph/weft/train/internal/workload"
 )
 
 // A batch is all that one rank's step needs and that does not depend on any state.
@@ -45,13 +46,12 @@ type delivery struct{ node, event int32 }
 
 // A sampler makes batches, each in the memory of the last.
 type sampler struct {
-	stream       *graph.Events
-	history      *graph.History
-	destinations []int32
-	settings     Settings
-	plan         plan.Plan
-	rank         int
-	logSpan      float64
+	stream   *graph.Events
+	history  *graph.History
+	settings workload.Settings
+	plan     plan.Plan
+	rank     int
+	logSpan  float64
 
 	trainingKey, heldOutKey random.Key
 	// negative draws the false destination of an event.
@@ -66,17 +66,22 @@ type sampler struct {
 	rootOf    []int32
 }
 
-func newSampler(stream *graph.Events, settings Settings, p plan.Plan, rank int, logSpan float64) *sampler {
+func newSampler(stream *graph.Events, training int, settings workload.Settings, p plan.Plan, rank int, logSpan float64) *sampler {
 	seed := random.Seed(settings.Seed)
 	s := &sampler{
-		stream: stream, history: graph.NewHistory(stream), destinations: stream.Destinations(),
+		stream: stream, history: graph.NewHistory(stream),
 		settings: settings, plan: p, rank: rank, logSpan: logSpan,
 		trainingKey: seed.For("training"), heldOutKey: seed.For("held out"),
 		place: marks{values: make([]int32, stream.Nodes)}, byOwner: make([][]int32, p.Ranks), outgoing: make([][]delivery, p.Ranks),
 		batch: batch{wanted: make([][]int32, p.Ranks), incoming: make([][]int32, p.Ranks)},
 	}
+	early, all := stream.Destinations(training), stream.Destinations(stream.Len())
 	s.negative = func(key random.Key, event int) int32 {
-		return s.destinations[key.At(event).At(0).Below(len(s.destinations))]
+		pool := all
+		if event < training { // so that no later event changes what is learned
+			pool = early
+		}
+		return pool[key.At(event).At(0).Below(len(pool))]
 	}
 	return s
 }

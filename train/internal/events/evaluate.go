@@ -1,6 +1,7 @@
 package events
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -14,7 +15,19 @@ import (
 
 // Protocol implements workload.Workload.
 func (w *Workload) Protocol() string {
-	return "one random negative destination for each event; every strictly earlier event is visible; scores pooled over the split"
+	protocol, tied := "one random negative destination for each event; every strictly earlier event is visible; scores pooled over the split", 0
+	for _, span := range w.heldOut {
+		for i := range span.Batches(w.settings.Batch) {
+			batch := span.Batch(i, w.settings.Batch)
+			for event := batch.From; event < batch.To && w.stream.Time[event] == w.stream.Time[batch.From-1]; event++ {
+				tied++
+			}
+		}
+	}
+	if share := 100 * float64(tied) / float64(w.stream.Len()-w.training.To); share >= 0.1 {
+		protocol += fmt.Sprintf("; %.1f%% of held-out events share their time with an earlier batch, which the model's state has seen and the baseline has not", share)
+	}
+	return protocol
 }
 
 // Evaluate implements workload.Workload. The state runs on from the events before the split.

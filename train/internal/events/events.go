@@ -25,22 +25,13 @@ import (
 	"github.com/weftgraph/weft/train/internal/workload"
 )
 
-// Settings are the flags that shape training on events.
-type Settings struct {
-	Model                           string
-	Batch, Width, Heads, Neighbours int
-	Dropout                         float64
-	PairFeatures                    bool
-	Seed                            uint64
-}
-
 // inFlight is how many batches the host may be ahead of the device.
 const inFlight = 3
 
 // A Workload is one rank's part of the training.
 type Workload struct {
 	workload.Rank
-	settings   Settings
+	settings   workload.Settings
 	plan       plan.Plan
 	stream     *graph.Events
 	training   plan.Span
@@ -72,14 +63,17 @@ type flight struct {
 
 // New sets a rank up. It takes the stream's features over. Without statistics, it measures them
 // on the training split.
-func New(rank workload.Rank, stream *graph.Events, settings Settings, statistics *Statistics) (*Workload, error) {
-	build, err := model.FindEvent(settings.Model)
+func New(rank workload.Rank, stream *graph.Events, settings workload.Settings, statistics *Statistics) (*Workload, error) {
+	entry, err := model.FindEvent(settings.Model)
 	if err != nil {
 		return nil, err
 	}
 	val, test, err := stream.Split()
 	if err != nil {
 		return nil, err
+	}
+	if !entry.Heeds("neighbours") {
+		settings.Neighbours = 0
 	}
 	if statistics == nil {
 		statistics = measure(stream, val)
@@ -101,11 +95,11 @@ func New(rank workload.Rank, stream *graph.Events, settings Settings, statistics
 	if settings.PairFeatures {
 		setup.PairFeatures = graph.PairFeatures
 	}
-	w.model = build(setup)
+	w.model = entry.Build(setup)
 	w.params.Place()
 	w.tape = nn.NewTape(w.params)
 
-	w.sampler = newSampler(stream, settings, w.plan, world.Rank(), statistics.LogSpan)
+	w.sampler = newSampler(stream, val, settings, w.plan, world.Rank(), statistics.LogSpan)
 	w.state = newState(rank, w.plan.Owned(world.Rank(), stream.Nodes), setup.RowWidth())
 	w.logits = kernels.Alloc[float32](device, 2*w.longestShare(w.training, w.heldOut[0], w.heldOut[1]), 1)
 	for i := range w.flights {

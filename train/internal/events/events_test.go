@@ -1,18 +1,24 @@
 package events
 
 import (
+	"cmp"
+	"os/exec"
+	"reflect"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/weftgraph/weft/graph"
 	"github.com/weftgraph/weft/internal/random"
+	"github.com/weftgraph/weft/io"
 	"github.com/weftgraph/weft/kernels"
 	"github.com/weftgraph/weft/plan"
 	"github.com/weftgraph/weft/train/internal/workload"
 )
 
 // scoreAll replays a whole stream with given weights and statistics, and fixed negatives.
-func scoreAll(rank workload.Rank, stream *graph.Events, settings Settings, weights []float32, statistics Statistics) (positives, negatives []float32) {
+func scoreAll(rank workload.Rank, stream *graph.Events, settings workload.Settings, weights []float32, statistics Statistics) (positives, negatives []float32) {
 	w := mustNew(rank, stream, settings, &statistics)
 	kernels.Upload(w.Stream, w.params.Weights(), weights)
 	w.sampler.negative = func(key random.Key, event int) int32 { return int32(key.At(event).Below(stream.Nodes)) }
@@ -24,22 +30,44 @@ func scoreAll(rank workload.Rank, stream *graph.Events, settings Settings, weigh
 	return positives, negatives
 }
 
-func checkFutureIsInvisible(t *testing.T, stream *graph.Events, settings Settings) {
-	alone(t, func(rank workload.Rank) {
-		trained := mustNew(rank, stream, settings, nil)
-		trained.learnSteps(10)
-		weights := trained.download(trained.params.Weights())
+// changedAfter returns a stream whose events from a cut on are others.
+func changedAfter(stream *graph.Events, cut int) *graph.Events {
+	changed := clone(stream)
+	for i := cut; i < changed.Len(); i++ {
+		key := random.Seed(7).At(i)
+		changed.Src[i], changed.Dst[i] = int32(key.At(0).Below(stream.Nodes)), int32(key.At(1).Below(stream.Nodes))
+		changed.Time[i] += 1000 * int64(i-cut)
+		clear(changed.EdgeFeatures.Row(i))
+	}
+	return changed
+}
 
-		cut := stream.Earlier(trained.training.To/2 + settings.Batch/3) // inside a batch
-		changed := clone(stream)
-		for i := cut; i < changed.Len(); i++ {
-			key := random.Seed(7).At(i)
-			changed.Src[i], changed.Dst[i] = int32(key.At(0).Below(stream.Nodes)), int32(key.At(1).Below(stream.Nodes))
-			changed.Time[i] += 1000 * int64(i-cut)
-			clear(changed.EdgeFeatures.Row(i))
+// checkSavedModel has the real program train for an epoch, and replays the model that it saved.
+func checkSavedModel(t *testing.T, stream *graph.Events, settings workload.Settings) {
+	dir := t.TempDir()
+	if _, err := (&io.EventSet{Events: stream, IDs: io.IDs{Names: make([]string, stream.Nodes)}}).Save(t.Context(), dir+"/data", false); err != nil {
+		t.Fatal(err)
+	}
+	out, err := exec.Command("go", "run", "../../../cmd/weft", "train", dir+"/data", "-o", dir+"/run", "--device", "cpu", "--epochs", "1",
+		"--width", strconv.Itoa(settings.Width), "--batch", strconv.Itoa(settings.Batch)).CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	alone(t, func(rank workload.Rank) {
+		w := mustNew(rank, stream, settings, nil)
+		var about struct{ Statistics Statistics }
+		weights, saved := make([]float32, w.params.Weights().Cols()), io.Arrays{About: &about}
+		for _, p := range w.params.List() {
+			from, to := p.Span()
+			saved.List = append(saved.List, io.Array{Name: p.Name(), Values: weights[from:to]})
 		}
-		positives, negatives := scoreAll(rank, stream, settings, weights, trained.statistics)
-		otherPositives, otherNegatives := scoreAll(rank, changed, settings, weights, trained.statistics)
+		run, err := io.OpenRun(dir+"/run", new(any))
+		if err = cmp.Or(err, run.ReadModel(saved)); err != nil {
+			panic(err)
+		}
+		cut := stream.Earlier(w.heldOut[0].From + settings.Batch*4/3) // inside a batch
+		positives, negatives := scoreAll(rank, stream, settings, weights, about.Statistics)
+		otherPositives, otherNegatives := scoreAll(rank, changedAfter(stream, cut), settings, weights, about.Statistics)
 		if !slices.Equal(positives[:cut], otherPositives[:cut]) || !slices.Equal(negatives[:cut], otherNegatives[:cut]) {
 			t.Errorf("scores before event %d changed with the events after it", cut)
 		}
@@ -49,9 +77,32 @@ func checkFutureIsInvisible(t *testing.T, stream *graph.Events, settings Setting
 	})
 }
 
-func TestFutureIsInvisible(t *testing.T) {
-	t.Run("generated", func(t *testing.T) { checkFutureIsInvisible(t, generated(600), small) })
-	t.Run("CollegeMsg", func(t *testing.T) { checkFutureIsInvisible(t, collegeMsg(t), defaults) })
+func TestFutureChangesNoScore(t *testing.T) {
+	t.Run("generated", func(t *testing.T) { checkSavedModel(t, generated(600), small) })
+	t.Run("CollegeMsg", func(t *testing.T) { checkSavedModel(t, collegeMsg(t), defaults) })
+}
+
+func TestFutureChangesNothingThatIsLearned(t *testing.T) {
+	stream := generated(200)
+	_, test, _ := stream.Split()
+	alone(t, func(rank workload.Rank) {
+		w, other := mustNew(rank, stream, small, nil), mustNew(rank, changedAfter(stream, test), small, nil)
+		if !reflect.DeepEqual(w.learnSteps(w.Steps()), other.learnSteps(other.Steps())) {
+			t.Error("the gradients changed with the test events")
+		}
+	})
+}
+
+func TestProtocolOwnsUpToTiesAcrossBatches(t *testing.T) {
+	stream := generated(1000)
+	for i := range stream.Time {
+		stream.Time[i] = int64(i / 50) // batches of 20 start at 700, 720, 740, 760…, so 160 of 300 events follow their equals
+	}
+	alone(t, func(rank workload.Rank) {
+		if got := mustNew(rank, stream, small, nil).Protocol(); !strings.Contains(got, "53.3% of held-out events") {
+			t.Error(got)
+		}
+	})
 }
 
 func TestStatisticsComeFromTrainingAlone(t *testing.T) {

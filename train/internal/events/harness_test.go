@@ -18,8 +18,8 @@ import (
 )
 
 var (
-	defaults = Settings{Model: "tgn", Batch: 200, Width: 100, Heads: 2, Neighbours: 10, Dropout: 0.1, PairFeatures: true}
-	small    = Settings{Model: "tgn", Batch: 20, Width: 8, Heads: 2, Neighbours: 10, Dropout: 0.1, PairFeatures: true}
+	defaults = workload.Settings{Model: "tgn", Batch: 200, Width: 100, Heads: 2, Neighbours: 10, Dropout: 0.1, PairFeatures: true}
+	small    = workload.Settings{Model: "tgn", Batch: 20, Width: 8, Heads: 2, Neighbours: 10, Dropout: 0.1, PairFeatures: true}
 )
 
 // generated returns a stream with features, loops and many tied times.
@@ -63,7 +63,7 @@ func alone(t *testing.T, program func(rank workload.Rank)) {
 	}
 }
 
-func mustNew(rank workload.Rank, stream *graph.Events, settings Settings, statistics *Statistics) *Workload {
+func mustNew(rank workload.Rank, stream *graph.Events, settings workload.Settings, statistics *Statistics) *Workload {
 	w, err := New(rank, clone(stream), settings, statistics)
 	if err != nil {
 		panic(err)

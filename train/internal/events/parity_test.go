@@ -24,14 +24,14 @@ const paritySteps = 10
 // A parityCase is all that weft and bench/peers/tgn_parity.py start from. Each then runs its own Adam.
 type parityCase struct {
 	Stream    *graph.Events
-	Settings  Settings
+	Settings  workload.Settings
 	Training  int
 	Weights   map[string][]float32
 	Negatives []int32
 }
 
 // askPyTorch writes a case to base.json, and the reference's answer to base.npz.
-func askPyTorch(t *testing.T, base string, stream *graph.Events, settings Settings) {
+func askPyTorch(t *testing.T, base string, stream *graph.Events, settings workload.Settings) {
 	python := need.Tool(t, "peers", "bin/python")
 	settings.Dropout = 0
 	c := parityCase{Stream: stream, Settings: settings}

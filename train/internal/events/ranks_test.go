@@ -21,7 +21,7 @@ import (
 // An errand is a few steps for real processes to take.
 type errand struct {
 	Stream   *graph.Events
-	Settings Settings
+	Settings workload.Settings
 	Steps    int
 	Spawn    int // ranks to start, as -n does
 	Device   string
@@ -106,7 +106,7 @@ func (e errand) run(t *testing.T, command *exec.Cmd) (steps []map[string][]float
 }
 
 // checkRanks trains on the start of a stream, cut so that the last of five batches has one event.
-func checkRanks(t *testing.T, stream *graph.Events, settings Settings) {
+func checkRanks(t *testing.T, stream *graph.Events, settings workload.Settings) {
 	e := errand{Settings: settings, Steps: 5}
 	for n := 0; e.Stream == nil; n++ {
 		start := clone(stream)
