@@ -3,6 +3,7 @@ package io
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -24,9 +25,38 @@ type Manifest struct {
 	Bipartite       bool    `json:"bipartite"`
 	EdgeFeatures    int     `json:"edge_features"`
 	NodeFeatures    int     `json:"node_features"`
+
+	// These describe a series, whose kind is "snapshots" or "signal".
+	Snapshots   int      `json:"snapshots,omitempty"`
+	Edges       int      `json:"edges,omitempty"`        // the most directed edges in one snapshot
+	ShardLength int      `json:"shard_length,omitempty"` // snapshots in each shard but the last
+	FixedGraph  bool     `json:"fixed_graph,omitempty"`  // no edge ever changes
+	Directed    bool     `json:"directed,omitempty"`
+	Links       []int    `json:"links,omitempty"`   // how many each snapshot has; nil for a signal
+	Classes     []string `json:"classes,omitempty"` // the names of the labels; nil without any
+
 	// Fingerprint is a hash of the content, however it was cut into shards.
 	Fingerprint string  `json:"fingerprint"`
 	Shards      []shard `json:"shards"`
+}
+
+// MarshalJSON leaves out the keys that mean nothing for the dataset's kind.
+func (m Manifest) MarshalJSON() ([]byte, error) {
+	type plain Manifest
+	if !m.isSeries() {
+		return json.Marshal(plain(m))
+	}
+	return json.Marshal(struct {
+		plain
+		Edges           int     `json:"edges"`
+		FixedGraph      bool    `json:"fixed_graph"`
+		Directed        bool    `json:"directed"`
+		TimeSpanSeconds float64 `json:"time_span_seconds,omitempty"`
+		Bipartite       bool    `json:"bipartite,omitempty"`
+		Events          int     `json:"events,omitempty"`
+		TicksPerSecond  int     `json:"ticks_per_second,omitempty"`
+		EdgeFeatures    int     `json:"edge_features,omitempty"`
+	}{plain: plain(m), Edges: m.Edges, FixedGraph: m.FixedGraph, Directed: m.Directed, TimeSpanSeconds: m.TimeSpanSeconds, Bipartite: m.Bipartite})
 }
 
 // A shard is an immutable file with consecutive rows of one of a dataset's tables.
@@ -58,7 +88,7 @@ func OpenDataset(dir string) (*Dataset, error) {
 			return nil, d.inconsistent()
 		}
 	}
-	if rows["events"] != d.Events || rows["nodes"] != d.Nodes || min(d.EdgeFeatures, d.NodeFeatures) < 0 {
+	if rows["events"] != d.Events || rows["nodes"] != d.Nodes || min(d.EdgeFeatures, d.NodeFeatures) < 0 || d.isSeries() && !d.seriesAgrees() {
 		return nil, d.inconsistent()
 	}
 	return d, nil
@@ -73,7 +103,11 @@ func CheckDatasetPlace(dir string, force bool) error { return datasetFormat.chec
 
 // writeTable adds a table to the manifest, in as many shards as it needs.
 func (m *Manifest) writeTable(ctx context.Context, dir, table string, rows, rowBytes int, write func(f *hdf5.File, from, to int)) error {
-	each := max(shardBytes/rowBytes, 1)
+	return m.writeShards(ctx, dir, table, rows, max(shardBytes/rowBytes, 1), write)
+}
+
+// writeShards is writeTable with a given number of rows in each shard.
+func (m *Manifest) writeShards(ctx context.Context, dir, table string, rows, each int, write func(f *hdf5.File, from, to int)) error {
 	for from := 0; from < rows; from += each {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)

@@ -20,10 +20,7 @@ func (s *EventSet) Describe() Manifest {
 	digest(h, s.Time)
 	digest(h, s.EdgeFeatures.Values)
 	digest(h, s.NodeFeatures.Values)
-	digest(h, s.IDs.Sides)
-	text, ends := packNames(s.IDs.Names)
-	digest(h, text)
-	digest(h, ends)
+	s.IDs.digest(h)
 	return Manifest{
 		Stamp: datasetFormat.stamp(), Kind: "events", Nodes: s.Nodes, Events: s.Len(),
 		TimeSpanSeconds: s.Seconds(s.Time[s.Len()-1] - s.Time[0]), TicksPerSecond: s.TicksPerSecond,
@@ -46,6 +43,22 @@ func packNames(names []string) (text []byte, ends []int64) {
 	return text, ends
 }
 
+func (ids IDs) digest(h hash.Hash) {
+	text, ends := packNames(ids.Names)
+	digest(h, ids.Sides)
+	digest(h, text)
+	digest(h, ends)
+}
+
+func (ids IDs) write(f *hdf5.File, from, to int) {
+	text, ends := packNames(ids.Names[from:to])
+	hdf5.Write(f, "id_text", text, 0)
+	hdf5.Write(f, "id_ends", ends, 0)
+	if ids.Sides != nil {
+		hdf5.Write(f, "side", ids.Sides[from:to], 0)
+	}
+}
+
 // Save writes the events as a dataset.
 func (s *EventSet) Save(ctx context.Context, dir string, force bool) (*Dataset, error) {
 	d := &Dataset{s.Describe(), dir}
@@ -60,12 +73,7 @@ func (s *EventSet) Save(ctx context.Context, dir string, force bool) (*Dataset, 
 			return err
 		}
 		return d.writeTable(ctx, scratch, "nodes", s.Nodes, 24+4*d.NodeFeatures, func(f *hdf5.File, from, to int) {
-			text, ends := packNames(s.IDs.Names[from:to])
-			hdf5.Write(f, "id_text", text, 0)
-			hdf5.Write(f, "id_ends", ends, 0)
-			if d.Bipartite {
-				hdf5.Write(f, "side", s.IDs.Sides[from:to], 0)
-			}
+			s.IDs.write(f, from, to)
 			writeFeatures(f, s.NodeFeatures, from, to)
 		})
 	})

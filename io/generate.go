@@ -18,11 +18,25 @@ import (
 
 // GenerateEvents returns a generated stream, whose ids are numbers.
 func GenerateEvents(recipe graph.Recipe) *EventSet {
-	names := make([]string, recipe.Nodes)
-	for node := range names {
-		names[node] = strconv.Itoa(node)
+	return arrange(graph.Generate(recipe), IDs{Names: numerals(recipe.Nodes)})
+}
+
+// GenerateSeries returns generated snapshots or a signal, whose ids and classes are numbers.
+func GenerateSeries(recipe graph.SeriesRecipe) *Series {
+	s := &Series{
+		signal: recipe.Signal, directed: recipe.Directed, width: max(recipe.Features, 1),
+		ids: IDs{Names: numerals(recipe.Nodes)}, classes: numerals(recipe.Classes),
 	}
-	return arrange(graph.Generate(recipe), IDs{Names: names})
+	s.deltas, s.labels = graph.GenerateSeries(recipe)
+	return s
+}
+
+// numerals returns "0", "1", "2"…
+func numerals(count int) (names []string) {
+	for i := range count {
+		names = append(names, strconv.Itoa(i))
+	}
+	return names
 }
 
 // IsTextName reports whether a path ends in .txt or .csv, with or without .gz.

@@ -56,19 +56,64 @@ func showDataset(c *cli.Context, m io.Manifest) error {
 }
 
 func writeDataset(w stdio.Writer, m io.Manifest) {
+	if m.Snapshots > 0 {
+		writeSeries(w, m)
+		return
+	}
 	fmt.Fprintf(w, "events\t%d\nnodes\t%d", m.Events, m.Nodes)
 	if m.Bipartite {
 		fmt.Fprint(w, ", bipartite")
 	}
-	fmt.Fprintf(w, "\ntime span\t%s s (%.1f days)\n", strconv.FormatFloat(m.TimeSpanSeconds, 'f', -1, 64), m.TimeSpanSeconds/86400)
+	fmt.Fprintf(w, "\ntime span\t%s\n", timeSpan(m))
 	fmt.Fprintf(w, "features\t%d an event, %d a node\n", m.EdgeFeatures, m.NodeFeatures)
+}
+
+func timeSpan(m io.Manifest) string {
+	return fmt.Sprintf("%s s (%.1f days)", strconv.FormatFloat(m.TimeSpanSeconds, 'f', -1, 64), m.TimeSpanSeconds/86400)
+}
+
+func writeSeries(w stdio.Writer, m io.Manifest) {
+	sides, change, direction := "", "at most in a snapshot", "undirected, counted both ways"
+	if m.Bipartite {
+		sides = ", bipartite"
+	}
+	if m.FixedGraph {
+		change = "in every snapshot"
+	}
+	if m.Directed {
+		direction = "directed"
+	}
+	fmt.Fprintf(w, "kind\t%s\nsnapshots\t%d\nnodes\t%d%s\n", m.Kind, m.Snapshots, m.Nodes, sides)
+	fmt.Fprintf(w, "edges\t%d %s, %s\nfeatures\t%d a node\n", m.Edges, change, direction, m.NodeFeatures)
+	if m.TimeSpanSeconds > 0 {
+		fmt.Fprintf(w, "time span\t%s\n", timeSpan(m))
+	}
+	if m.Classes != nil {
+		fmt.Fprintf(w, "classes\t%d\n", len(m.Classes))
+	}
 }
 
 // runInfo describes a run's data under the same keys as a dataset's, and the run beside them.
 type runInfo struct {
 	io.Manifest
-	Settings train.Settings `json:"settings"`
-	Result   *train.Result  `json:"result"` // null until the run has finished
+	Settings train.Settings
+	Result   *train.Result // nil until the run has finished
+}
+
+// MarshalJSON adds the run's keys to those that the manifest chooses.
+func (r runInfo) MarshalJSON() ([]byte, error) {
+	data, err := json.Marshal(r.Manifest)
+	if err != nil {
+		return nil, err
+	}
+	run, err := json.Marshal(struct {
+		Settings train.Settings `json:"settings"`
+		Result   *train.Result  `json:"result"`
+	}{r.Settings, r.Result})
+	if err != nil {
+		return nil, err
+	}
+	return append(append(data[:len(data)-1], ','), run[1:]...), nil
 }
 
 func showRun(c *cli.Context, path string) error {
