@@ -2,6 +2,7 @@ package io
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -16,6 +17,7 @@ type columns struct {
 	ends     [2]int // source and destination
 	time     int
 	features []int
+	weighs   bool     // whether the one feature is a weight
 	header   []string // nil if the first row is an event
 	counting bool     // whether the first row is taken for an event, but may be pandas' header
 	guessed  bool     // taken to be src, dst, time for want of any other word
@@ -29,21 +31,23 @@ var usualNames = map[string][]string{
 
 var requiredRoles = []string{"src", "dst", "time"}
 
-// findColumns reads --columns, or failing that the header, against a table's first row.
-func findColumns(spec string, first *table.Reader) (columns, error) {
+// findColumns reads --columns, or failing that the header, against a table's first row. Beside the
+// required roles there is one more: "feature" or "weight".
+func findColumns(spec, extra string, first *table.Reader) (columns, error) {
 	var c columns
 	for _, cell := range first.Cells {
 		c.header = append(c.header, string(cell))
 	}
 	var roles map[string][]int
 	var err error
+	known := append(slices.Clone(requiredRoles), extra)
 	byName := strings.Contains(spec, "=")
 	usual, isUsual := rolesOfUsualNames(c.header)
 	switch {
 	case byName:
-		roles, err = rolesByName(spec, c.header)
+		roles, err = rolesByName(spec, known, c.header)
 	case spec != "":
-		roles, err = rolesInOrder(spec, len(c.header))
+		roles, err = rolesInOrder(spec, known, len(c.header))
 	default:
 		if roles = usual; isUsual {
 			break
@@ -54,10 +58,8 @@ func findColumns(spec string, first *table.Reader) (columns, error) {
 		}
 		roles, c.guessed = map[string][]int{"src": {0}, "dst": {1}, "time": {2}}, true
 	}
+	err = cmp.Or(err, checkCounts(roles, requiredRoles))
 	for _, role := range requiredRoles {
-		if err == nil && len(roles[role]) != 1 {
-			err = fmt.Errorf("%s must be named once, not %d times", role, len(roles[role]))
-		}
 		if err == nil && !byName && isUsual && roles[role][0] != usual[role][0] {
 			err = fmt.Errorf("the header has its %s in column %d; to overrule it, name the columns by header, as in %s=NAME", role, usual[role][0]+1, role)
 		}
@@ -65,7 +67,8 @@ func findColumns(spec string, first *table.Reader) (columns, error) {
 	if err != nil {
 		return c, usage.Errorf("%w", first.Errorf("--columns %s: %w", spec, err))
 	}
-	c.ends, c.time, c.features = [2]int{roles["src"][0], roles["dst"][0]}, roles["time"][0], roles["feature"]
+	c.ends, c.time, c.features = [2]int{roles["src"][0], roles["dst"][0]}, roles["time"][0], roles[extra]
+	c.weighs = roles["weight"] != nil
 	if !byName && !isUsual && (!first.Wordy() || c.header[c.time] == "") && (c.header[0] != "" || !counts(c.header[1:])) {
 		c.header, c.counting = nil, counts(c.header)
 	}
@@ -89,19 +92,31 @@ func abridge(text []byte) string {
 	return string(text)
 }
 
-func checkRole(role string) error {
-	if role != "feature" && usualNames[role] == nil {
-		return fmt.Errorf("%q is no role; use src, dst, time, feature, or _ to skip a column", role)
+func checkRole(role string, known []string) error {
+	if !slices.Contains(known, role) {
+		return fmt.Errorf("%q is no role; use %s, or _ to skip a column", role, strings.Join(known, ", "))
 	}
 	return nil
 }
 
-func rolesByName(spec string, header []string) (map[string][]int, error) {
+func checkCounts(roles map[string][]int, required []string) error {
+	for _, role := range required {
+		if len(roles[role]) != 1 {
+			return fmt.Errorf("%s must be named once, not %d times", role, len(roles[role]))
+		}
+	}
+	if len(roles["weight"]) > 1 {
+		return fmt.Errorf("weight may be named once, not %d times", len(roles["weight"]))
+	}
+	return nil
+}
+
+func rolesByName(spec string, known, header []string) (map[string][]int, error) {
 	roles, taken := map[string][]int{}, map[int]bool{}
 	for item := range strings.SplitSeq(spec, ",") {
 		role, name, _ := strings.Cut(item, "=")
 		role, name = strings.TrimSpace(role), strings.TrimSpace(name)
-		if err := checkRole(role); err != nil {
+		if err := checkRole(role, known); err != nil {
 			return nil, err
 		}
 		column := slices.Index(header, name)
@@ -123,7 +138,7 @@ func rolesByName(spec string, header []string) (map[string][]int, error) {
 }
 
 // rolesInOrder lets a last role that ends in "..." stand for all the remaining columns.
-func rolesInOrder(spec string, width int) (map[string][]int, error) {
+func rolesInOrder(spec string, known []string, width int) (map[string][]int, error) {
 	spec, open := strings.CutSuffix(spec, "...")
 	list := strings.Split(spec, ",")
 	for open && len(list) < width {
@@ -135,7 +150,7 @@ func rolesInOrder(spec string, width int) (map[string][]int, error) {
 	roles := map[string][]int{}
 	for column, role := range list {
 		if role = strings.TrimSpace(role); role != "_" {
-			if err := checkRole(role); err != nil {
+			if err := checkRole(role, known); err != nil {
 				return nil, err
 			}
 			roles[role] = append(roles[role], column)
@@ -167,7 +182,9 @@ func (c columns) describe(width int) string {
 		return fmt.Sprintf("column %d", column+1)
 	}
 	text := fmt.Sprintf("src is %s, dst is %s, time is %s", name(c.ends[0]), name(c.ends[1]), name(c.time))
-	if len(c.features) > 0 {
+	if c.weighs {
+		text += ", weight is " + name(c.features[0])
+	} else if len(c.features) > 0 {
 		text += fmt.Sprintf(", %d more are features", len(c.features))
 	}
 	if unread := width - 3 - len(c.features); unread > 0 {

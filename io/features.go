@@ -39,6 +39,9 @@ func addFeatures(ctx context.Context, e *graph.Events, ids *numbering, o EventOp
 }
 
 func sideBySide(a, b graph.Features, rows int) graph.Features {
+	if b.Width == 0 {
+		return a
+	}
 	if a.Width == 0 {
 		return b
 	}
@@ -80,15 +83,9 @@ func readNodeFeatures(ctx context.Context, path string, ids *numbering, sides []
 		if f.Width == 0 {
 			f = graph.Features{Width: len(row), Values: make([]float32, len(row)*len(given))}
 		}
-		node := int32(-1)
-		for _, side := range sides {
-			if found, ok := ids.nodes[side][string(id)]; ok && node >= 0 && found != node {
-				return fmt.Errorf("id %q is both a source and a destination; give each side its own file with --src-features and --dst-features", id)
-			} else if ok {
-				node = found
-			}
-		}
-		switch {
+		switch node, both := ids.find(id, sides); {
+		case both:
+			return fmt.Errorf("id %q is both a source and a destination; give the sides distinct ids, or for a dataset of events give each side its own file with --src-features and --dst-features", id)
 		case node < 0:
 			unknown++
 		case given[node]:
@@ -124,7 +121,7 @@ func eachFeatureRow(ctx context.Context, path string, keyed bool, use func(id []
 	}
 	defer source.Close()
 	if source.StartsWith(npySignature) {
-		matrix, err := readNpy(source)
+		matrix, _, err := readNpy(source, false)
 		for i := 0; err == nil && i*matrix.Width < len(matrix.Values); i++ {
 			err = use(strconv.AppendInt(nil, int64(i), 10), matrix.Row(i))
 		}

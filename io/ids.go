@@ -50,6 +50,28 @@ func (n *numbering) node(id []byte, side uint8) int32 {
 	return node
 }
 
+// find returns an id's node on the given sides, or -1. It reports whether the id names two nodes.
+func (n *numbering) find(id []byte, sides []uint8) (node int32, both bool) {
+	node = -1
+	for _, side := range sides {
+		if found, ok := n.nodes[side][string(id)]; ok {
+			node, both = found, node >= 0 && found != node
+		}
+	}
+	return node, both
+}
+
+// numberingOf numbers distinct names in their order, or else returns one that is empty or repeated.
+func numberingOf(names []string) (*numbering, error) {
+	n := newNumbering(false)
+	for i, name := range names {
+		if int(n.node([]byte(name), 0)) != i || name == "" {
+			return nil, fmt.Errorf("the id %q is empty or repeated; give each node its own", name)
+		}
+	}
+	return n, nil
+}
+
 func (n *numbering) has(id string) bool {
 	_, known := n.nodes[0][id]
 	return known

@@ -20,6 +20,8 @@ type EventOptions struct {
 	Bipartite bool
 	// The files of features.
 	EdgeFeatures, NodeFeatures, SrcFeatures, DstFeatures string
+
+	extraRole string // what --columns may name in place of "feature"
 }
 
 // An EventSet is an event stream with its users' ids.
@@ -30,18 +32,10 @@ type EventSet struct {
 
 // ImportEvents reads a user's file, and tells note what it understood.
 func ImportEvents(ctx context.Context, path string, options EventOptions, note func(string)) (*EventSet, error) {
-	source, err := table.OpenSource(path)
-	if err != nil {
-		return nil, err
-	}
-	defer source.Close()
 	ids := newNumbering(options.Bipartite)
-	events, err := readEvents(table.NewReader(ctx, source), path, options, ids, note)
+	events, err := readEventFile(ctx, path, options, ids, note)
 	if err != nil {
 		return nil, err
-	}
-	if events.Len() == 0 {
-		return nil, fmt.Errorf("%s holds no events; it needs a row for each, with a source, a destination and a time", path)
 	}
 	if err := addFeatures(ctx, events, ids, options, note); err != nil {
 		return nil, err
@@ -52,12 +46,25 @@ func ImportEvents(ctx context.Context, path string, options EventOptions, note f
 	return arrange(events, ids.IDs), nil
 }
 
+func readEventFile(ctx context.Context, path string, options EventOptions, ids *numbering, note func(string)) (*graph.Events, error) {
+	source, err := table.OpenSource(path)
+	if err != nil {
+		return nil, err
+	}
+	defer source.Close()
+	events, err := readEvents(table.NewReader(ctx, source), path, options, ids, note)
+	if err == nil && events.Len() == 0 {
+		err = fmt.Errorf("%s holds no events; it needs a row for each, with a source, a destination and a time", path)
+	}
+	return events, err
+}
+
 func readEvents(rows *table.Reader, path string, options EventOptions, ids *numbering, note func(string)) (*graph.Events, error) {
 	e := new(graph.Events)
 	if !rows.Next() {
 		return e, rows.Err()
 	}
-	c, err := findColumns(options.Columns, rows)
+	c, err := findColumns(options.Columns, cmp.Or(options.extraRole, "feature"), rows)
 	if err != nil {
 		return nil, err
 	}
@@ -132,6 +139,9 @@ func (c columns) read(rows *table.Reader, e *graph.Events, times *timeColumn, id
 	times.add(t)
 	for _, column := range c.features {
 		x, err := rows.Float(column)
+		if err == nil && c.weighs && x < 0 {
+			err = negativeWeight(rows, column)
+		}
 		if err != nil {
 			return err
 		}

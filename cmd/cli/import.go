@@ -17,9 +17,40 @@ func importCommand() *cli.Command {
 			Description: "Example: weft import events orders.csv -o orders --columns src=buyer,dst=item,time=when --bipartite",
 			Flags:       append(outputFlags("write the dataset to the folder `DATASET`"), eventFlags()...),
 			Action:      importEvents,
+		}, {
+			Name: "snapshots", Usage: "cut a table of events into snapshots, or import a folder of edge lists", ArgsUsage: "FILE|FOLDER -o DATASET",
+			Description: "Example: weft import snapshots messages.txt -o weekly --every 7d --life 4",
+			Flags: append(outputFlags("write the dataset to the folder `DATASET`"),
+				&cli.IntFlag{Name: "count", DefaultText: "none", Usage: "cut the events into `N` intervals of equal length"},
+				&cli.StringFlag{Name: "every", Usage: "cut the events into intervals of this `LENGTH`, such as 90s, 15m, 6h, 7d or 2w"},
+				&cli.IntFlag{Name: "life", Value: 1, Usage: "keep an edge for `L` snapshots"},
+				switchFlag("directed", "", "send messages only from source to destination"),
+				switchFlag("weighted", "", "weigh an edge by its number of rows, where no column is the weight"),
+				&cli.StringFlag{Name: "columns", Usage: "the `ROLES` of the columns: in order (src,dst,weight,time) or by header (src=buyer,dst=item,time=when)"},
+				&cli.StringFlag{Name: "time-unit", Usage: timeUnitUsage},
+				switchFlag("bipartite", "", "sources and destinations have separate ids"),
+				&cli.StringFlag{Name: "node-features", Usage: "the `PATH` of a table of an id and numbers in each row, of a .npy whose row i is id i's, or of a folder with one for each snapshot"},
+				&cli.StringFlag{Name: "labels", Usage: "a table `FILE` of an id and a class in each row"},
+			),
+			Action: importSnapshots,
+		}, {
+			Name: "signal", Usage: "import values that change on a graph: a table or .npy of steps by nodes, or PyG Temporal's JSON", ArgsUsage: "FILE -o DATASET",
+			Description: "Example: weft import signal speeds.csv -o roads --graph adjacency.csv",
+			Flags: append(outputFlags("write the dataset to the folder `DATASET`"),
+				&cli.StringFlag{Name: "missing", Usage: "a `VALUE` that marks a missing one, as an empty cell, NaN and NA do"},
+				&cli.BoolFlag{Name: "header", DefaultText: "by its look", Usage: "the table's first row holds ids; deny it with --header=false"},
+				&cli.BoolFlag{Name: "time-column", DefaultText: "by its look", Usage: "the table's first column is a time or an index; deny it with --time-column=false"},
+				&cli.StringFlag{Name: "graph", Usage: "the `FILE` of the edges: a square matrix, as a table or .npy, or a list of ids"},
+				&cli.StringFlag{Name: "graph-format", Usage: "the `FORM` of --graph: matrix or list (default: by its shape)"},
+				&cli.StringFlag{Name: "columns", Usage: "the `ROLES` of an edge list's columns: in order (src,dst,weight) or by header (src=from,dst=to,weight=flow)"},
+				switchFlag("directed", "", "an edge list's edges go only from source to destination"),
+			),
+			Action: importSignal,
 		}},
 	}
 }
+
+const timeUnitUsage = "the `UNIT` of numeric times: d, s, ms, us, ns, or date for 20240131 and 20240131120000 (default: by their size)"
 
 // eventFlags say how to read a file of events.
 func eventFlags() []cli.Flag {
@@ -29,7 +60,7 @@ func eventFlags() []cli.Flag {
 	}
 	return []cli.Flag{
 		text("columns", "the `ROLES` of the columns: in order (time,src,_,dst,feature...) or by header (src=buyer,dst=item,time=when,feature=price)"),
-		text("time-unit", "the `UNIT` of numeric times: d, s, ms, us, ns, or date for 20240131 and 20240131120000 (default: by their size)"),
+		text("time-unit", timeUnitUsage),
 		switchFlag("bipartite", category, "sources and destinations have separate ids"),
 		text("edge-features", "a table or .npy `FILE` with a row of numbers for each event"),
 		text("node-features", "a table `FILE` of an id and numbers in each row, or a .npy whose row i is id i's"),
@@ -52,6 +83,40 @@ func importEvents(c *cli.Context) error {
 	}
 	return saveDataset(c, func() (io.Data, error) {
 		return io.ImportEvents(c.Context, c.Args().First(), eventOptions(c), newConsole(c).note)
+	})
+}
+
+func importSnapshots(c *cli.Context) error {
+	err := cmp.Or(arguments(c, 1, 1), launch.CheckAlone(), checkBounds(c, bound{"count", 1, io.MaxSnapshots}, bound{"life", 1, io.MaxSnapshots}))
+	if err != nil {
+		return err
+	}
+	options := io.SnapshotOptions{
+		Columns: c.String("columns"), TimeUnit: c.String("time-unit"), Count: c.Int("count"), Every: c.String("every"), Life: c.Int("life"),
+		Bipartite: c.Bool("bipartite"), Directed: c.Bool("directed"), Weighted: c.Bool("weighted"),
+		NodeFeatures: c.String("node-features"), Labels: c.String("labels"),
+	}
+	return saveDataset(c, func() (io.Data, error) {
+		return io.ImportSnapshots(c.Context, c.Args().First(), options, newConsole(c).note)
+	})
+}
+
+func importSignal(c *cli.Context) error {
+	if err := cmp.Or(arguments(c, 1, 1), launch.CheckAlone()); err != nil {
+		return err
+	}
+	said := func(flag string) *bool {
+		if !c.IsSet(flag) {
+			return nil
+		}
+		return new(c.Bool(flag))
+	}
+	options := io.SignalOptions{
+		Missing: c.String("missing"), Header: said("header"), TimeColumn: said("time-column"),
+		Graph: c.String("graph"), GraphFormat: c.String("graph-format"), Columns: c.String("columns"), Directed: c.Bool("directed"),
+	}
+	return saveDataset(c, func() (io.Data, error) {
+		return io.ImportSignal(c.Context, c.Args().First(), options, newConsole(c).note)
 	})
 }
 

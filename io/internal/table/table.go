@@ -31,6 +31,9 @@ type Reader struct {
 	doubtfulPoint error
 	decimalPoints bool
 
+	// KeepEmpty asks for the rows whose cells are all empty too. Blank lines are never rows.
+	KeepEmpty bool
+
 	// Line is the row's line, from 1.
 	Line int
 	// Cells are the row's, without quotes or surrounding blanks. They are valid until the next row.
@@ -144,6 +147,9 @@ func (r *Reader) Next() bool {
 		fits := err == nil && len(r.Cells) == r.width
 		switch {
 		case err == nil && r.empty():
+			if r.KeepEmpty && fits && len(line) > 0 {
+				return true
+			}
 		case suspect && !fits, first && err == nil && r.isTitle():
 			r.passOver()
 		case fits:

@@ -1,0 +1,138 @@
+package io
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/weftgraph/weft/graph"
+	"github.com/weftgraph/weft/internal/usage"
+	"github.com/weftgraph/weft/io/internal/table"
+)
+
+// SignalOptions say how to read a signal and its graph. Each is the flag of the same name.
+type SignalOptions struct {
+	Missing            string
+	Header, TimeColumn *bool // nil to judge by the table
+	Graph, GraphFormat string
+	Columns            string
+	Directed           bool
+}
+
+// A signal is a series as a user's files hold it.
+type signal struct {
+	ids     *numbering
+	named   bool // whether the ids are the user's, and not 0, 1, 2…
+	width   int
+	steps   [][]float32    // each is nodes × width
+	graphs  [][]graph.Edge // one for each step, or one for all
+	seconds float64
+}
+
+// ImportSignal reads values that change on a graph, and tells note what it understood.
+func ImportSignal(ctx context.Context, path string, o SignalOptions, note func(string)) (*Series, error) {
+	if o.Graph == "" && (o.GraphFormat+o.Columns != "" || o.Directed) {
+		return nil, usage.Errorf("--graph-format, --columns and --directed describe the file of edges; name it with --graph, or leave them out")
+	}
+	if !slices.Contains([]string{"", "matrix", "list"}, o.GraphFormat) {
+		return nil, usage.Errorf("--graph-format is %q; choose matrix or list", o.GraphFormat)
+	}
+	in, err := readSignal(ctx, path, o, note)
+	if err != nil {
+		return nil, err
+	}
+	if len(in.steps) == 0 || len(in.steps) > MaxSnapshots {
+		return nil, fmt.Errorf("%s holds %d steps; it needs from 1 to %d, each with a value for each node", path, len(in.steps), MaxSnapshots)
+	}
+	missing, values := in.markMissing(o.Missing), len(in.steps)*len(in.ids.Names)
+	if missing == values {
+		return nil, fmt.Errorf("%s: every value is missing; check the file, and --missing", path)
+	}
+	note(fmt.Sprintf("%s: %d steps of %d nodes; missing values: %d of %d", path, len(in.steps), len(in.ids.Names), missing, values))
+	if o.Graph != "" {
+		edges, err := readAdjacency(ctx, in, o, note)
+		if err != nil {
+			return nil, err
+		}
+		in.graphs = [][]graph.Edge{edges}
+	} else if in.graphs == nil {
+		note(path + ": the nodes have no edges; give them some with --graph")
+	}
+	s := &Series{signal: true, width: in.width, seconds: in.seconds, ids: in.ids.IDs}
+	now := newFrame(len(in.ids.Names), in.width)
+	for t, step := range in.steps {
+		edges := now.edges
+		if t < len(in.graphs) {
+			edges = in.graphs[t]
+			s.directed = s.directed || !slices.Equal(edges, bothWays(edges, larger))
+		}
+		s.deltas, in.steps[t] = append(s.deltas, now.become(edges, step)), nil
+	}
+	return s, nil
+}
+
+// readSignal knows a file's form by its content.
+func readSignal(ctx context.Context, path string, o SignalOptions, note func(string)) (in *signal, err error) {
+	source, err := table.OpenSource(path)
+	if err != nil {
+		return nil, err
+	}
+	defer source.Close()
+	head, _ := source.Peek(64) // a failure comes again at the next read
+	isJSON := bytes.HasPrefix(bytes.TrimSpace(head), []byte("{"))
+	switch {
+	case !isJSON && !source.StartsWith(npySignature):
+		return readSignalTable(table.NewReader(ctx, source), path, o, note)
+	case o.Header != nil || o.TimeColumn != nil:
+		return nil, usage.Errorf("%s is not a table; leave out --header and --time-column", path)
+	case o.Missing != "" && !isNumber(o.Missing):
+		return nil, usage.Errorf("%s holds only numbers, and no %q; give --missing a number, or leave it out", path, o.Missing)
+	case isJSON && o.Graph != "":
+		return nil, usage.Errorf("%s holds its own graph; leave out --graph", path)
+	case isJSON:
+		in, err = readSignalJSON(source)
+	default:
+		in, err = readSignalArray(source)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return in, nil
+}
+
+func readSignalArray(source *table.Source) (*signal, error) {
+	array, shape, err := readNpy(source, true)
+	if err != nil {
+		return nil, err
+	}
+	if len(shape) < 2 || len(array.Values) == 0 {
+		return nil, fmt.Errorf("the array has shape %v; save it as steps × nodes, or steps × nodes × channels", shape)
+	}
+	ids, err := numberingOf(numerals(shape[1]))
+	return &signal{ids: ids, width: array.Width / shape[1], steps: slices.Collect(slices.Chunk(array.Values, array.Width))}, err
+}
+
+var missingValue = float32(math.NaN())
+
+func marksMissing(cell string) bool {
+	return cell == "" || !isDigit(cell[0]) && slices.Contains([]string{"nan", "na", "n/a", "#n/a", "null"}, strings.ToLower(cell))
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+// markMissing applies a numeric --missing to the first channel, and counts that channel's missing values.
+func (s *signal) markMissing(marker string) (count int) {
+	number, err := strconv.ParseFloat(marker, 32)
+	for _, step := range s.steps {
+		for at := 0; at < len(step); at += s.width {
+			if isMissing(step[at]) || err == nil && step[at] == float32(number) {
+				step[at], count = missingValue, count+1
+			}
+		}
+	}
+	return count
+}
