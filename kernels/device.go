@@ -37,6 +37,9 @@ func (d *Device) Name() string { return d.driver.Name() }
 // Mapped reports whether the device's memory is main memory, which [Device.Bytes] can expose.
 func (d *Device) Mapped() bool { return d.driver.Mapped() }
 
+// Room returns about how many bytes the device has to give.
+func (d *Device) Room() int { return d.driver.Room() }
+
 // Bytes returns a dense matrix of a mapped device in place. It lets a transport skip a copy.
 func (d *Device) Bytes(m Matrix) []byte {
 	if !d.Mapped() {

@@ -79,11 +79,14 @@ func Alloc[T Element](d *Device, rows, cols int) View[T] {
 }
 
 // A Staging gathers the many small inputs of a step in pinned memory, and moves them in one copy.
-type Staging struct{ arena Arena }
+type Staging struct {
+	arena Arena
+	sent  Mark
+}
 
 // NewStaging returns an empty staging area.
 func (d *Device) NewStaging() *Staging {
-	return &Staging{Arena{device: d, firstBlock: 1 << 20, pinned: true}}
+	return &Staging{arena: Arena{device: d, firstBlock: 1 << 20, pinned: true}}
 }
 
 // Stage copies values, in rows of the given width, to the staging area. It returns the view that
@@ -99,14 +102,18 @@ func Stage[T Element](s *Staging, values []T, cols int) View[T] {
 	return View[T]{b.addr + uint64(offset), len(values) / cols, cols, cols}
 }
 
-// Send gives the stream the copy of all that was staged.
+// Send gives the stream the copy of all that has been staged since the last call.
 func (s *Staging) Send(stream *Stream) {
-	for _, b := range s.arena.blocks[:min(s.arena.top.block+1, len(s.arena.blocks))] {
-		if b.used > 0 {
-			stream.stream.Upload(b.addr, b.pinned[:b.used])
+	for top := s.arena.top; s.sent != top; {
+		b := s.arena.blocks[s.sent.block]
+		if b.used > s.sent.offset {
+			stream.stream.Upload(b.addr+uint64(s.sent.offset), b.pinned[s.sent.offset:b.used])
+		}
+		if s.sent = (Mark{block: s.sent.block + 1}); s.sent.block > top.block {
+			s.sent = top
 		}
 	}
 }
 
 // Reset empties the staging area. All work that reads its views must be done.
-func (s *Staging) Reset() { s.arena.Release(Mark{}) }
+func (s *Staging) Reset() { s.arena.top, s.sent = Mark{}, Mark{} }

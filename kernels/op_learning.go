@@ -2,7 +2,9 @@ package kernels
 
 import "math"
 
-// Logistic is binary cross-entropy and its gradient. Logits is a column whose first Positives
+// Each loss adds its value to the 1×1 matrix Loss, and writes its gradient.
+
+// Logistic is binary cross-entropy. Logits is a column whose first Positives
 // rows are true pairs and whose other rows are false ones.
 //
 //	Loss = Scale·(Σ_true softplus(−x) + Σ_false softplus(x))
@@ -12,7 +14,7 @@ type Logistic struct {
 	Scale                 float32
 }
 
-func (op Logistic) cost() int { return 1 + curveCost*op.Logits.rows }
+func (op Logistic) cost() int { return curveCost * op.Logits.rows }
 
 func (op Logistic) define() {
 	loss := 0.0
@@ -25,7 +27,54 @@ func (op Logistic) define() {
 		loss += max(float64(x), 0) + math.Log1p(math.Exp(-math.Abs(float64(x))))
 		op.DLogits.row(i)[0] = op.Scale * sign * sigmoid(x)
 	}
-	op.Loss.row(0)[0] = op.Scale * float32(loss)
+	op.Loss.row(0)[0] += op.Scale * float32(loss)
+}
+
+// Squared is Scale·Σ(Guess − Truth)², over the elements of Truth that are not NaN.
+type Squared struct {
+	Loss, DGuess, Guess, Truth Matrix
+	Scale                      float32
+}
+
+func (op Squared) cost() int { return moveCost * op.Guess.size() }
+
+func (op Squared) define() {
+	loss := 0.0
+	for i := range op.Guess.rows {
+		for j, truth := range op.Truth.row(i) {
+			miss := op.Guess.row(i)[j] - truth
+			if math.IsNaN(float64(truth)) {
+				miss = 0
+			}
+			loss, op.DGuess.row(i)[j] = loss+float64(miss*miss), 2*op.Scale*miss
+		}
+	}
+	op.Loss.row(0)[0] += op.Scale * float32(loss)
+}
+
+// CrossEntropy is −Scale·Σ log softmax(Logits[i])[Classes[i]].
+type CrossEntropy struct {
+	Loss, DLogits, Logits Matrix
+	Classes               Index
+	Scale                 float32
+}
+
+func (op CrossEntropy) cost() int { return curveCost * op.Logits.size() }
+
+func (op CrossEntropy) define() {
+	loss := 0.0
+	for i := range op.Logits.rows {
+		logits, class, total := op.Logits.row(i), op.Classes.at(i), 0.0
+		for _, x := range logits {
+			total += math.Exp(float64(x))
+		}
+		for j, x := range logits {
+			op.DLogits.row(i)[j] = op.Scale * float32(math.Exp(float64(x))/total)
+		}
+		op.DLogits.row(i)[class] -= op.Scale
+		loss += math.Log(total) - float64(logits[class])
+	}
+	op.Loss.row(0)[0] += op.Scale * float32(loss)
 }
 
 // Adam takes one step on single rows of weights, and clears Grads for the next. With

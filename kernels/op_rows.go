@@ -59,36 +59,6 @@ func (op Put) define() {
 	}
 }
 
-// SegmentSum is Out[i] = Σ Weights[j]·In[Rows[j]] over Starts[i] ≤ j < Starts[i+1], added to Out
-// with Accumulate. Without Weights they are 1.
-//
-// It is a sparse product, and also the scatter that undoes a gather: given the gather's index
-// sorted by row, each output row has one writer and one order, so no atomics are needed.
-type SegmentSum struct {
-	Out, In      Matrix
-	Starts, Rows Index
-	Weights      Matrix // a dense column
-	Accumulate   bool
-}
-
-func (op SegmentSum) cost() int { return moveCost * op.Out.cols * (op.Out.rows + op.Rows.rows) }
-
-func (op SegmentSum) define() {
-	for i := range op.Out.rows {
-		out := op.Out.row(i)
-		if !op.Accumulate {
-			clear(out)
-		}
-		for j := int(op.Starts.at(i)); j < int(op.Starts.at(i+1)); j++ {
-			weight := float32(1)
-			if op.Weights.present() {
-				weight = op.Weights.at(j)
-			}
-			addScaled(out, weight, op.In.row(int(op.Rows.at(j))))
-		}
-	}
-}
-
 // ColumnSum adds every row of In to the single row of Out. It is the gradient of a bias.
 type ColumnSum struct{ Out, In Matrix }
 

@@ -8,8 +8,8 @@ func Plain() *Device { return NewDevice(&plain{}) }
 
 type plain struct{ backend.Host }
 
-func (*plain) Name() string              { return "plain Go" }
-func (*plain) NewStream() backend.Stream { return plainStream{} }
+func (*plain) Name() string                  { return "plain Go" }
+func (*plain) NewStream(bool) backend.Stream { return plainStream{} }
 
 type plainStream struct{ backend.HostStream }
 

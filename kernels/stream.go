@@ -22,6 +22,8 @@ func Ops() []Op {
 		MatMul{}, Join{}, Sum{}, Put{}, SegmentSum{}, ColumnSum{},
 		Multiply{}, Activate{}, ActivateGrad{}, LayerNorm{}, LayerNormGrad{}, TimeCode{},
 		GRU{}, GRUGrad{}, Attend{}, AttendGrad{}, AttendSpread{}, Logistic{}, Adam{},
+		SegmentMax{}, SegmentMaxGrad{}, EdgeSoftmax{}, EdgeSoftmaxGrad{}, TopRows{}, TopRowsGrad{},
+		LSTM{}, LSTMGrad{}, Blend{}, BlendGrad{}, Squared{}, CrossEntropy{},
 	}
 }
 
@@ -46,11 +48,16 @@ type Stream struct {
 
 // NewStream returns a stream that is ordered against others only by events.
 func (d *Device) NewStream() *Stream {
-	s := &Stream{device: d, stream: d.quiet().NewStream(), idle: d.NewEvent()}
+	s := &Stream{device: d, stream: d.quiet().NewStream(true), idle: d.NewEvent()}
 	for _, op := range Ops() {
 		s.slots = append(s.slots, reflect.New(reflect.TypeOf(op)).Interface())
 	}
 	return s
+}
+
+// NewCopyStream returns a stream for copies and collectives alone, which takes less memory.
+func (d *Device) NewCopyStream() *Stream {
+	return &Stream{device: d, stream: d.quiet().NewStream(false), idle: d.NewEvent()}
 }
 
 // Run gives an operation to a stream.

@@ -6,7 +6,7 @@ import (
 	"github.com/weftgraph/weft/kernels"
 )
 
-// An Index picks rows of a tensor, any of them any number of times.
+// An Index picks rows of a tensor, any of them any number of times. The zero Index picks all, in order.
 type Index struct {
 	picks          kernels.Index
 	limit          int
@@ -24,8 +24,8 @@ type Segments struct {
 // A Feed carries one batch's indices and inputs from the host to the device, in a single copy.
 // What it returns may be used by work given to a stream after [Feed.Send].
 type Feed struct {
-	staging      *kernels.Staging
-	starts, list []int32
+	staging              *kernels.Staging
+	starts, list, owners []int32
 }
 
 // NewFeed returns an empty feed.

@@ -34,6 +34,15 @@ func (x Tensor) sink() (to kernels.Matrix, accumulate bool) {
 	return n.grad.RowRange(x.row, x.row+x.value.Rows()).ColRange(x.col, x.col+x.value.Cols()), true
 }
 
+// zeroedSink is sink for a kernel that can only add.
+func (x Tensor) zeroedSink() kernels.Matrix {
+	to, accumulate := x.sink()
+	if !accumulate {
+		kernels.Run(x.tape.stream, kernels.Sum{Out: to})
+	}
+	return to
+}
+
 // receive adds g, which has x's shape as seen through its index, to x's gradient. If g is
 // shared, other nodes hold it too.
 func (x Tensor) receive(g kernels.Matrix, shared bool) {
@@ -42,7 +51,7 @@ func (x Tensor) receive(g kernels.Matrix, shared bool) {
 	}
 	t := x.tape
 	if x.expanded() {
-		op := kernels.SegmentSum{In: g, Starts: x.index.starts, Rows: x.index.places}
+		op := kernels.SegmentSum{In: g, By: kernels.Sparse{Starts: x.index.starts, Rows: x.index.places}}
 		op.Out, op.Accumulate = x.sink()
 		kernels.Run(t.stream, op)
 		return

@@ -15,7 +15,7 @@ func NewLinear(p *Params, name string, in, out int) *Linear {
 }
 
 func newLinear(p *Params, name string, in, out int, bound float64) *Linear {
-	return &Linear{p.uniform(name+".weight", out, in, bound), p.uniform(name+".bias", 1, out, bound)}
+	return &Linear{p.Uniform(name+".weight", out, in, bound), p.Uniform(name+".bias", 1, out, bound)}
 }
 
 // NewProjection returns a linear layer without a bias. With no inputs it has no parameter, and its result is absent.
@@ -23,22 +23,23 @@ func NewProjection(p *Params, name string, in, out int) *Linear {
 	if in == 0 {
 		return &Linear{}
 	}
-	return &Linear{weight: p.uniform(name+".weight", out, in, 1/math.Sqrt(float64(in)))}
+	return &Linear{weight: p.Uniform(name+".weight", out, in, 1/math.Sqrt(float64(in)))}
 }
 
 // Apply returns the layer's output for up to eight parts side by side, which it never joins:
 // each meets its own columns of W, and an expanded part does so before it is expanded.
+// An absent last part counts as zeros, as wide as the others leave room for.
 func (l *Linear) Apply(parts ...Tensor) Tensor {
 	var list [8]Tensor
 	count := present("Linear", list[:], parts)
-	if l.weight == nil {
+	if l.weight == nil || count == 0 && l.bias == nil {
 		return Tensor{}
 	}
 	width := 0
 	for _, x := range list[:count] {
 		width += x.cols()
 	}
-	if width != l.weight.cols {
+	if short := width < l.weight.cols && count > 0 && parts[len(parts)-1].absent(); width != l.weight.cols && !short {
 		mismatch("Linear", shape{list[0].rows(), width}, l.weight)
 	}
 	t := list[0].tape
@@ -61,6 +62,14 @@ func (l *Linear) Apply(parts ...Tensor) Tensor {
 	return Sum(plain, expanded)
 }
 
+// Times returns x·weightsᵀ, for weights that are themselves computed.
+func (x Tensor) Times(weights Tensor) Tensor {
+	if x.cols() != weights.cols() {
+		mismatch("Times", x, weights)
+	}
+	return productStep{x: x.plain(), weight: weights.plain()}.run()
+}
+
 // productStep is out = x·weightᵀ + bias, or is added to out if there is one already.
 type productStep struct{ out, x, weight, bias Tensor }
 
@@ -68,7 +77,7 @@ func (s productStep) run() Tensor {
 	t := s.x.tape
 	op := kernels.MatMul{A: s.x.value, B: s.weight.value, Bias: s.bias.value, TransB: true, Accumulate: !s.out.absent()}
 	if s.out.absent() {
-		s.out = t.output(s.x.rows(), s.weight.rows(), s.weight)
+		s.out = t.output(s.x.rows(), s.weight.rows(), s.weight, s.x)
 	}
 	op.C = s.out.value
 	kernels.Run(t.stream, op)
@@ -86,8 +95,11 @@ func (s productStep) backward(t *Tape) {
 		op.C, op.Accumulate = s.x.sink()
 		kernels.Run(t.stream, op)
 	}
-	dWeight, _ := s.weight.sink()
-	kernels.Run(t.stream, kernels.MatMul{C: dWeight, A: g, B: s.x.value, TransA: true, Accumulate: true})
+	if s.weight.learns() {
+		op := kernels.MatMul{A: g, B: s.x.value, TransA: true}
+		op.C, op.Accumulate = s.weight.sink()
+		kernels.Run(t.stream, op)
+	}
 	if s.bias.learns() {
 		dBias, _ := s.bias.sink()
 		kernels.Run(t.stream, kernels.ColumnSum{Out: dBias, In: g})

@@ -56,6 +56,7 @@ func (l *lab) read(m kernels.Matrix) []float32 {
 
 func (l *lab) forward(body func(l *lab, x, a, b Tensor) Tensor) float64 {
 	l.Begin(true)
+	kernels.Run(l.stream, kernels.Sum{Out: l.loss})
 	x := l.Constant(l.input)
 	l.Logistic(l.loss, l.out.Apply(body(l, x, l.first.Apply(x), l.second.Apply(x))), 2, 1)
 	return float64(l.read(l.loss)[0])

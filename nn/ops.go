@@ -8,6 +8,9 @@ func Join(parts ...Tensor) Tensor {
 	if s.count = present("Join", s.parts[:], parts); s.count == 0 {
 		return Tensor{}
 	}
+	if s.count == 1 && !s.parts[0].expanded() {
+		return s.parts[0]
+	}
 	var op kernels.Join
 	cols := 0
 	for i, part := range s.parts[:s.count] {
@@ -163,16 +166,4 @@ func (s *normStep) backward(t *Tape) {
 		kernels.Run(t.stream, kernels.LayerNormGrad{DIn: d, DOut: g, Out: s.out.value, Scale: s.scale})
 		s.in.receive(d, false)
 	}
-}
-
-// Logistic writes scale times the binary cross-entropy of a column of logits to the 1×1 matrix
-// loss, and makes it what [Tape.Backward] differentiates. The first positives rows are true pairs.
-func (t *Tape) Logistic(loss kernels.Matrix, logits Tensor, positives int, scale float32) {
-	logits = logits.plain()
-	if logits.cols() != 1 {
-		mismatch("a logit for each pair", logits, loss)
-	}
-	d := t.Matrix(logits.rows(), 1)
-	kernels.Run(t.stream, kernels.Logistic{Loss: loss, DLogits: d, Logits: logits.value, Positives: positives, Scale: scale})
-	logits.receive(d, false)
 }

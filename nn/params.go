@@ -11,6 +11,7 @@ import (
 type Params struct {
 	stream         *kernels.Stream
 	key            random.Key
+	prefix         string
 	list           []*Param
 	initial        []float32
 	weights, grads kernels.Matrix
@@ -28,8 +29,12 @@ func NewParams(stream *kernels.Stream, seed uint64) *Params {
 	return &Params{stream: stream, key: random.Seed(seed).For("weights")}
 }
 
-// uniform adds a parameter that starts in [−bound, bound).
-func (p *Params) uniform(name string, rows, cols int, bound float64) *Param {
+// Prefix starts the names of all later parameters with a text, so that a model can be built twice.
+func (p *Params) Prefix(text string) { p.prefix = text }
+
+// Uniform adds a parameter that starts in [−bound, bound).
+func (p *Params) Uniform(name string, rows, cols int, bound float64) *Param {
+	name = p.prefix + name
 	if p.weights.Rows() > 0 {
 		panic("nn: parameter " + name + " comes too late; make every layer when the model is built")
 	}
@@ -68,6 +73,9 @@ func (p *Params) Weights() kernels.Matrix { return p.weights }
 
 // Grads returns all the gradients as one row.
 func (p *Params) Grads() kernels.Matrix { return p.grads }
+
+// Beside returns the parameter as a tensor of the step that x belongs to.
+func (p *Param) Beside(x Tensor) Tensor { return x.tape.use(p) }
 
 // Name returns the name under which the parameter is saved.
 func (p *Param) Name() string { return p.name }

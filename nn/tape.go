@@ -18,6 +18,8 @@ type Tape struct {
 	steps    []step // those from count on are kept for their memory
 	count    int
 	done     func(*Param)
+
+	emptyColumns int
 }
 
 // A node is a value whose gradient is wanted.
@@ -45,7 +47,16 @@ func (t *Tape) Begin(learning bool) {
 }
 
 // Matrix returns memory that lives as long as the step's tensors.
-func (t *Tape) Matrix(rows, cols int) kernels.Matrix { return t.arena.Matrix(rows, cols) }
+func (t *Tape) Matrix(rows, cols int) kernels.Matrix {
+	if rows == 0 {
+		t.emptyColumns += cols
+	}
+	return t.arena.Matrix(rows, cols)
+}
+
+// EmptyColumns adds up the widths of the matrices with no rows that the tape has made. After a
+// step on no nodes, that is the number of floats which each node would have taken.
+func (t *Tape) EmptyColumns() int { return t.emptyColumns }
 
 // Constant returns a tensor that takes no gradient.
 func (t *Tape) Constant(m kernels.Matrix) Tensor { return Tensor{tape: t, value: m} }

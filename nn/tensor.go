@@ -9,11 +9,12 @@ import (
 // A Tensor is a matrix on the device, made by one step of a [Tape].
 //
 // A tensor with no columns, such as the zero Tensor, is absent. It stands for features that a
-// dataset lacks: [Join], [Sum] and the layers pass over it.
+// dataset lacks, or for a state that is still zero: [Join], [Sum] and the layers pass over it.
 type Tensor struct {
 	tape     *Tape
 	value    kernels.Matrix
-	index    Index // if present, the tensor is value's rows as this picks them
+	index    Index  // if present, the tensor is value's rows as this picks them
+	pending  *Graph // if not nil, value is that graph's features, which may not have been fetched
 	node     int
 	row, col int // value's place in the node
 }
@@ -29,7 +30,7 @@ func (x Tensor) Matrix() kernels.Matrix { return x.plain().value }
 // Expand returns the rows of x that the index picks, without copying them. A [Linear] layer
 // then does its work once for each row of x, however often that row is picked.
 func (x Tensor) Expand(index Index) Tensor {
-	if x.absent() {
+	if x.absent() || index.picks.Cols() == 0 {
 		return x
 	}
 	x = x.plain()
@@ -44,7 +45,12 @@ func (x Tensor) Expand(index Index) Tensor {
 }
 
 // Gather returns a copy of the rows of x that the index picks. It suits picking a few of many.
-func (x Tensor) Gather(index Index) Tensor { return x.Expand(index).plain() }
+func (x Tensor) Gather(index Index) Tensor {
+	if index.picks.Cols() == 0 {
+		return x
+	}
+	return x.Expand(index).plain()
+}
 
 // Rows returns rows [from, to) of x.
 func (x Tensor) Rows(from, to int) Tensor {
@@ -55,6 +61,7 @@ func (x Tensor) Rows(from, to int) Tensor {
 
 // Cols returns columns [from, to) of x.
 func (x Tensor) Cols(from, to int) Tensor {
+	x = x.ready()
 	x.value, x.col = x.value.ColRange(from, to), x.col+from
 	return x
 }
@@ -70,12 +77,14 @@ func (x Tensor) rows() int {
 	return x.value.Rows()
 }
 
-func (x Tensor) source() kernels.Source { return kernels.Source{In: x.value, Rows: x.index.picks} }
+func (x Tensor) source() kernels.Source {
+	return kernels.Source{In: x.ready().value, Rows: x.index.picks}
+}
 
 // distinct returns x without its index.
 func (x Tensor) distinct() Tensor {
 	x.index = Index{}
-	return x
+	return x.ready()
 }
 
 // plain returns x with its rows laid out one after the other.
@@ -83,7 +92,7 @@ func (x Tensor) plain() Tensor {
 	if x.expanded() {
 		return Join(x)
 	}
-	return x
+	return x.ready()
 }
 
 func mismatch(what string, a, b fmt.Stringer) {

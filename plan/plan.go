@@ -6,7 +6,9 @@ package plan
 type Plan struct {
 	Ranks int `json:"ranks"`
 	// Owners is the rule that gives each node's state to a rank.
-	Owners string `json:"owners"`
+	Owners string `json:"owners,omitempty"`
+	// Placement is the rule that gives each window of snapshots to a rank.
+	Placement string `json:"placement,omitempty"`
 }
 
 // ForEvents plans the training of an event stream. Nodes are numbered as they first appear, and

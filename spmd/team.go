@@ -61,7 +61,7 @@ type Team struct {
 
 // NewTeam joins a device to the world. With no direct transport, buffers pass through the host.
 func (w *World) NewTeam(device *kernels.Device, direct Direct) *Team {
-	t := &Team{world: w, stream: device.NewStream(), direct: direct}
+	t := &Team{world: w, stream: device.NewCopyStream(), direct: direct}
 	check := func(waited time.Duration) error {
 		if direct != nil {
 			if err := direct.Err(); err != nil {

@@ -77,6 +77,7 @@ func (l *loop) train(ctx context.Context) error {
 // learn runs one epoch. The losses stay on the device until its end, so no step waits for the device.
 func (l *loop) learn(ctx context.Context, epoch int, losses kernels.Matrix) (Epoch, error) {
 	start, steps := time.Now(), l.work.Steps()
+	kernels.Run(l.Stream, kernels.Sum{Out: losses})
 	for step := range steps {
 		if ctx.Err() != nil {
 			return Epoch{}, context.Cause(ctx)

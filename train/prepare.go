@@ -5,15 +5,15 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/weftgraph/weft/internal/usage"
 	"github.com/weftgraph/weft/io"
+	"github.com/weftgraph/weft/train/internal/snapshots"
 )
 
 // prepare makes the run's folder, or checks that the one there can be resumed, and returns it
 // locked. Rank 0 does this alone, and refuses all that it can before anything is written.
-func (job Job) prepare(ctx context.Context) (*io.Run, error) {
+func (job Job) prepare(ctx context.Context, room int) (*io.Run, error) {
 	if job.Resume && io.IsRun(job.Output) {
 		var stored Settings
 		run, err := io.OpenRun(job.Output, &stored)
@@ -28,16 +28,25 @@ func (job Job) prepare(ctx context.Context) (*io.Run, error) {
 	if job.Input == "" {
 		return nil, usage.Errorf("%s holds no run to resume; name the dataset or file to start one", job.Output)
 	}
-	settings := Defaults()
-	job.Choose(&settings)
-	if err := cmp.Or(check(settings), io.CheckRunPlace(job.Output, job.Force)); err != nil {
+	kind := "events"
+	if dataset, err := io.OpenDataset(job.Input); err == nil {
+		kind = dataset.Kind
+	}
+	settings := Defaults(kind)
+	given := job.Choose(&settings)
+	if err := cmp.Or(check(settings, kind == "events", given), io.CheckRunPlace(job.Output, job.Force)); err != nil {
 		return nil, err
 	}
 	data, err := job.data(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if err := checkSplit(data); err != nil {
+	if kind == "events" {
+		err = checkSplit(data)
+	} else {
+		err = snapshots.Check(data.(*io.Dataset), settings, room)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", job.Input, err)
 	}
 	return io.CreateRun(ctx, job.Output, job.Force, settings, data)
@@ -67,12 +76,14 @@ func checkSplit(data io.Data) (err error) {
 // checkResumable lets only the end of training move.
 func (job Job) checkResumable(ctx context.Context, run *io.Run, stored Settings) error {
 	chosen := stored
-	job.Choose(&chosen)
-	if stored.Epochs, stored.Patience = chosen.Epochs, chosen.Patience; chosen != stored {
-		return usage.Errorf("a resumed run keeps its settings, so --%s cannot change; leave that out, or start again with --force", strings.Join(differing(chosen, stored), " and --"))
-	}
-	if err := cmp.Or(check(chosen), run.Verify()); err != nil {
+	given := job.Choose(&chosen)
+	if err := cmp.Or(check(chosen, stored.OfEvents(), given), run.Verify()); err != nil {
 		return err
+	}
+	for _, flag := range given {
+		if flag != "epochs" && flag != "patience" && values(chosen)[flag] != values(stored)[flag] {
+			return usage.Errorf("a resumed run keeps its settings, so --%s cannot change; leave it out, or start again with --force", flag)
+		}
 	}
 	if job.Input == "" {
 		if job.Import != (io.EventOptions{}) {

@@ -2,7 +2,7 @@ package train
 
 import (
 	"math"
-	"reflect"
+	"slices"
 
 	"github.com/weftgraph/weft/internal/usage"
 	"github.com/weftgraph/weft/model"
@@ -12,34 +12,63 @@ import (
 // Settings decide what a run computes. They are saved with it, each under its flag's name.
 type Settings = workload.Settings
 
-// Defaults returns the settings that flags change.
-func Defaults() Settings {
-	return Settings{
-		Model: "tgn", Epochs: 10, Patience: 3, Batch: 200, LearningRate: 1e-3,
-		Width: 100, Heads: 2, Neighbours: 10, Dropout: 0.1, PairFeatures: true,
+// Defaults returns the settings that flags change, for a dataset of the kind "events", "snapshots" or "signal".
+func Defaults(kind string) Settings {
+	s := Settings{Epochs: 10, Patience: 3, Heads: 2}
+	if kind == "events" {
+		s.Model, s.Batch, s.LearningRate, s.Width = "tgn", 200, 1e-3, 100
+		s.Neighbours, s.Dropout, s.PairFeatures = 10, 0.1, true
+		return s
 	}
+	s.Model, s.LearningRate, s.Width, s.Aggregate, s.Horizon, s.Change = "tgcn", 1e-2, 64, "sym", 3, true
+	s.Reuse, s.Incremental, s.FallBack, s.CacheSize, s.Borders, s.Fanout = true, true, 0.5, "auto", "overlap", 10
+	if s.Task, s.Window, s.Batch = "links", 4, 2; kind == "signal" {
+		s.Task, s.Window, s.Batch = "forecast", 12, 32
+	}
+	return s
 }
 
-// differing returns the flags in which two settings differ.
-func differing(a, b Settings) (flags []string) {
-	for field, value := range reflect.ValueOf(a).Fields() {
-		if !value.Equal(reflect.ValueOf(b).FieldByIndex(field.Index)) {
-			flags = append(flags, field.Tag.Get("json"))
-		}
-	}
-	return flags
+// values returns the settings by flag.
+func values(s Settings) map[string]any {
+	byFlag := map[string]any{}
+	s.Each(func(flag string, value any) { byFlag[flag] = value })
+	return byFlag
 }
 
-func check(s Settings) error {
-	entry, err := model.FindEvent(s.Model)
+// check refuses settings that are out of range, and flags among those given that would have no effect.
+func check(s Settings, events bool, given []string) error {
+	entry, err := model.Find(s.Model, events)
 	if err != nil {
 		return usage.Errorf("--model: %w", err)
 	}
-	for _, flag := range differing(s, Defaults()) {
+	known := values(Defaults(map[bool]string{true: "events"}[events]))
+	for _, flag := range given {
+		if _, ok := known[flag]; !ok {
+			return usage.Errorf("--%s does not apply to this kind of data; leave it out", flag)
+		}
 		if !entry.Heeds(flag) {
 			return usage.Errorf("--%s does not apply to --model %s; leave it out", flag, s.Model)
 		}
+		for _, need := range []struct {
+			flags []string
+			met   bool
+			what  string
+		}{
+			{[]string{"horizon", "change", "decoder"}, s.Task == "forecast", "--task forecast"},
+			{[]string{"incremental", "fall-back", "cache-size", "node-batch"}, s.Reuse, "--reuse"},
+			{[]string{"fall-back"}, s.Incremental, "--incremental"},
+			{[]string{"fanout"}, s.NodeBatch > 0, "--node-batch"},
+		} {
+			if !need.met && slices.Contains(need.flags, flag) {
+				return usage.Errorf("--%s applies only with %s; leave it out", flag, need.what)
+			}
+		}
 	}
+	return checkRanges(s, entry, known)
+}
+
+func checkRanges(s Settings, entry model.Entry, known map[string]any) error {
+	_, aggregates := model.Aggregator(s.Aggregate)
 	for _, rule := range []struct {
 		flag  string
 		value any
@@ -51,11 +80,21 @@ func check(s Settings) error {
 		{"batch", s.Batch, s.Batch >= 1, "at least 1"},
 		{"lr", s.LearningRate, s.LearningRate > 0 && !math.IsInf(s.LearningRate, 0), "a number above 0"},
 		{"width", s.Width, s.Width >= 1 && s.Width <= 8192, "from 1 to 8192"},
-		{"heads", s.Heads, s.Heads >= 1 && s.Width%s.Heads == 0 || !entry.Heeds("heads"), "a divisor of --width"},
+		{"heads", s.Heads, s.Heads >= 1 && s.Width%s.Heads == 0, "a divisor of --width"},
 		{"neighbours", s.Neighbours, s.Neighbours >= 0, "at least 0"},
 		{"dropout", s.Dropout, s.Dropout >= 0 && float32(s.Dropout) < 1, "at least 0 and below 1"},
+		{"task", s.Task, slices.Contains([]string{"links", "forecast", "labels"}, s.Task), "links, forecast or labels"},
+		{"window", s.Window, s.Window >= 1, "at least 1"},
+		{"horizon", s.Horizon, s.Horizon >= 1, "at least 1"},
+		{"layers", s.Layers, s.Layers >= 0 && s.Layers <= 16, "from 1 to 16"},
+		{"aggregate", s.Aggregate, aggregates, "sym, sum, mean, max or min"},
+		{"fall-back", s.FallBack, s.FallBack > 0 && s.FallBack <= 2, "above 0 and at most 2"},
+		{"borders", s.Borders, s.Borders == "overlap" || s.Borders == "fetch", "overlap or fetch"},
+		{"node-batch", s.NodeBatch, s.NodeBatch >= 0, "at least 1, or 0 for all nodes"},
+		{"node-batch", s.NodeBatch, s.NodeBatch == 0 || !s.Decoder, "0, since --decoder feeds every node's prediction to its neighbours"},
+		{"fanout", s.Fanout, s.Fanout >= 1, "at least 1"},
 	} {
-		if !rule.holds {
+		if _, applies := known[rule.flag]; applies && entry.Heeds(rule.flag) && !rule.holds {
 			return usage.Errorf("--%s is %v; make it %s", rule.flag, rule.value, rule.want)
 		}
 	}

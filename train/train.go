@@ -13,6 +13,7 @@ import (
 	"github.com/weftgraph/weft/io"
 	"github.com/weftgraph/weft/spmd"
 	"github.com/weftgraph/weft/train/internal/events"
+	"github.com/weftgraph/weft/train/internal/snapshots"
 	"github.com/weftgraph/weft/train/internal/workload"
 )
 
@@ -23,8 +24,8 @@ type Job struct {
 	Output string
 	Force  bool
 	Resume bool
-	// Choose changes the settings that the user named: the defaults, or a resumed run's own.
-	Choose func(*Settings)
+	// Choose changes the settings that the user named: the defaults, or a resumed run's own. It returns their flags.
+	Choose func(*Settings) []string
 
 	// Note, Step and Epoch report progress, on rank 0 alone.
 	Note  func(text string)
@@ -58,9 +59,10 @@ type Result struct {
 	WeightsSHA256 string            `json:"weights_sha256"` // of the final weights
 
 	// By rank, since the job started or was resumed.
-	BytesSent       []int64 `json:"bytes_sent"`
-	StateBytes      []int64 `json:"state_bytes"`
-	PeakMemoryBytes []int64 `json:"peak_memory_bytes"`
+	BytesSent       []int64            `json:"bytes_sent"`
+	StateBytes      []int64            `json:"state_bytes"`
+	PeakMemoryBytes []int64            `json:"peak_memory_bytes"`
+	Tallies         map[string][]int64 `json:"tallies,omitempty"`
 }
 
 // Run does a job on this rank's device, whose kind it records. Every rank returns the result.
@@ -68,7 +70,7 @@ func Run(ctx context.Context, team *spmd.Team, deviceKind string, job Job) (*Res
 	world := team.World()
 	if world.Rank() == 0 {
 		var locked *io.Run
-		if err := world.Patiently(func() (err error) { locked, err = job.prepare(ctx); return err }); err != nil {
+		if err := world.Patiently(func() (err error) { locked, err = job.prepare(ctx, team.Device().Room()); return err }); err != nil {
 			return nil, err
 		}
 		defer locked.Unlock()
@@ -108,14 +110,21 @@ func (l *loop) open() (err error) {
 	if err != nil {
 		return err
 	}
-	data, err := dataset.ReadEvents()
-	if err != nil {
-		return err
-	}
-	if l.work, err = events.New(l.Rank, data.Events, l.settings, nil); err != nil {
+	if l.work, err = l.load(dataset); err != nil {
 		return err
 	}
 	return l.restore()
+}
+
+func (l *loop) load(dataset *io.Dataset) (workload.Workload, error) {
+	if dataset.Kind != "events" {
+		return snapshots.New(l.Rank, dataset, l.settings)
+	}
+	data, err := dataset.ReadEvents()
+	if err != nil {
+		return nil, err
+	}
+	return events.New(l.Rank, data.Events, l.settings, nil)
 }
 
 // agree checks that all ranks start from the same things.
@@ -141,9 +150,18 @@ func (l *loop) result(deviceKind string) *Result {
 		ValBaselines: l.work.Baselines(workload.Validation), Baselines: l.work.Baselines(workload.Test),
 		WeightsSHA256: l.weightsHash(),
 	}
-	for _, counts := range spmd.Gather(world, [3]int64{world.BytesSent(), l.work.StateBytes(), usage.Maxrss << 10}) {
-		r.BytesSent, r.StateBytes = append(r.BytesSent, counts[0]), append(r.StateBytes, counts[1])
-		r.PeakMemoryBytes = append(r.PeakMemoryBytes, counts[2])
+	tallies := l.work.Tallies()
+	tallies["bytes_sent"], tallies["peak_memory_bytes"] = world.BytesSent(), usage.Maxrss<<10
+	r.Tallies = map[string][]int64{}
+	for _, theirs := range spmd.Gather(world, tallies) {
+		for name, count := range theirs {
+			r.Tallies[name] = append(r.Tallies[name], count)
+		}
+	}
+	for name, list := range map[string]*[]int64{"bytes_sent": &r.BytesSent, "state_bytes": &r.StateBytes, "peak_memory_bytes": &r.PeakMemoryBytes} {
+		*list = make([]int64, world.Size())
+		copy(*list, r.Tallies[name])
+		delete(r.Tallies, name)
 	}
 	return r
 }

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -12,46 +14,80 @@ import (
 // A setting is the flag of one field of train.Settings.
 type setting struct {
 	flag cli.Flag
-	// choose copies the flag's value, if the user gave one.
-	choose func(c *cli.Context, to *train.Settings)
+	// choose copies the flag's value, and reports whether the user gave one.
+	choose func(c *cli.Context, to *train.Settings) bool
 }
 
 func settings() []setting {
 	type s = train.Settings
-	const training, shape = "Training:", "The model:"
+	const training, shape, events, series, speed = "Training:", "The model:", "With events:", "With snapshots and signals:", "With snapshots and signals, for speed and memory:"
+	models := fmt.Sprintf("the model's `NAME`: %s for events; otherwise %s", strings.Join(model.Names(true), ", "), strings.Join(model.Names(false), ", "))
 	return []setting{
 		bind(training, "epochs", "train for at most `E` epochs", func(s *s) *int { return &s.Epochs }),
 		bind(training, "patience", "stop after `P` epochs without a better validation score; 0 never stops", func(s *s) *int { return &s.Patience }),
-		bind(training, "batch", "`B` events a step, over all ranks", func(s *s) *int { return &s.Batch }),
+		bind(training, "batch", "`B` events or windows a step, over all ranks", func(s *s) *int { return &s.Batch }),
 		bind(training, "lr", "Adam's learning `RATE`", func(s *s) *float64 { return &s.LearningRate }),
-		bind(training, "seed", "the `SEED` of weights, negatives and dropout", func(s *s) *uint64 { return &s.Seed }),
-		bind(shape, "model", "the model's `NAME`: "+strings.Join(model.EventNames(), ", "), func(s *s) *string { return &s.Model }),
-		bind(shape, "width", "the width `W` of states, time codes and embeddings", func(s *s) *int { return &s.Width }),
+		bind(training, "seed", "the `SEED` of all that is random", func(s *s) *uint64 { return &s.Seed }),
+		bind(shape, "model", models, func(s *s) *string { return &s.Model }),
+		bind(shape, "width", "the width `W` of states and embeddings", func(s *s) *int { return &s.Width }),
 		bind(shape, "heads", "`H` attention heads", func(s *s) *int { return &s.Heads }),
-		bind(shape, "neighbours", "attend over a node's `K` latest events", func(s *s) *int { return &s.Neighbours }),
-		bind(shape, "dropout", "the `SHARE` of attention weights to drop", func(s *s) *float64 { return &s.Dropout }),
-		bind(shape, "pair-features", "let the scorer see how often and how lately two nodes met", func(s *s) *bool { return &s.PairFeatures }),
+
+		bind(events, "neighbours", "attend over a node's `K` latest events", func(s *s) *int { return &s.Neighbours }),
+		bind(events, "dropout", "the `SHARE` of attention weights to drop", func(s *s) *float64 { return &s.Dropout }),
+		bind(events, "pair-features", "let the scorer see how often and how lately two nodes met", func(s *s) *bool { return &s.PairFeatures }),
+
+		bind(series, "task", "`WHAT` to predict: links, forecast or labels", func(s *s) *string { return &s.Task }),
+		bind(series, "window", "look at `W` snapshots", func(s *s) *int { return &s.Window }),
+		bind(series, "horizon", "forecast `H` steps", func(s *s) *int { return &s.Horizon }),
+		bind(series, "change", "forecast the change from the last value, not the value", func(s *s) *bool { return &s.Change }),
+		bind(series, "decoder", "forecast step by step with a second model, taught with the true values", func(s *s) *bool { return &s.Decoder }),
+		bind(series, "layers", "`L` graph layers; 0 for the model's own number", func(s *s) *int { return &s.Layers }),
+		bind(series, "aggregate", "`HOW` a node hears its neighbours: sym, sum, mean, max or min", func(s *s) *string { return &s.Aggregate }),
+
+		bind(speed, "reuse", "compute nothing twice, and nothing that cannot reach the loss", func(s *s) *bool { return &s.Reuse }),
+		bind(speed, "incremental", "make a snapshot's aggregate from the one before", func(s *s) *bool { return &s.Incremental }),
+		bind(speed, "fall-back", "aggregate from scratch when more than this `SHARE` of the terms change", func(s *s) *float64 { return &s.FallBack }),
+		bind(speed, "cache-size", "each rank's `ROOM` for aggregates, such as 512MiB or 10%", func(s *s) *string { return &s.CacheSize }),
+		bind(speed, "borders", "`HOW` to get a neighbouring rank's snapshots: overlap keeps them, fetch reads them each time", func(s *s) *string { return &s.Borders }),
+		bind(speed, "node-batch", "train on about `N` nodes at a time; 0 for all", func(s *s) *int { return &s.NodeBatch }),
+		bind(speed, "fanout", "with --node-batch, sample `K` neighbours of a node", func(s *s) *int { return &s.Fanout }),
 	}
 }
 
+// defaultsOf words a flag's default, which may depend on the kind of data.
+func defaultsOf(name string) string {
+	var values, byKind []string
+	for _, kind := range []string{"events", "snapshots", "signal"} {
+		train.Defaults(kind).Each(func(flag string, value any) {
+			if flag == name {
+				values, byKind = append(values, fmt.Sprint(value)), append(byKind, fmt.Sprint(value, " for ", kind))
+			}
+		})
+	}
+	if len(slices.Compact(values)) == 1 {
+		return values[0]
+	}
+	return strings.Join(byKind, ", ")
+}
+
 func bind[T any](category, name, text string, field func(*train.Settings) *T) setting {
-	defaults := train.Defaults()
-	s := setting{choose: func(c *cli.Context, to *train.Settings) {
+	s := setting{choose: func(c *cli.Context, to *train.Settings) bool {
 		if c.IsSet(name) {
 			*field(to) = c.Value(name).(T)
 		}
+		return c.IsSet(name)
 	}}
-	switch value := any(*field(&defaults)).(type) {
-	case int:
-		s.flag = &cli.IntFlag{Name: name, Category: category, Usage: text, Value: value}
-	case uint64:
-		s.flag = &cli.Uint64Flag{Name: name, Category: category, Usage: text, Value: value}
-	case float64:
-		s.flag = &cli.Float64Flag{Name: name, Category: category, Usage: text, Value: value}
-	case string:
-		s.flag = &cli.StringFlag{Name: name, Category: category, Usage: text, Value: value}
-	case bool:
-		s.flag = &cli.BoolFlag{Name: name, Category: category, Usage: text, Value: value}
+	switch usual := defaultsOf(name); any(field).(type) {
+	case func(*train.Settings) *int:
+		s.flag = &cli.IntFlag{Name: name, Category: category, Usage: text, DefaultText: usual}
+	case func(*train.Settings) *uint64:
+		s.flag = &cli.Uint64Flag{Name: name, Category: category, Usage: text, DefaultText: usual}
+	case func(*train.Settings) *float64:
+		s.flag = &cli.Float64Flag{Name: name, Category: category, Usage: text, DefaultText: usual}
+	case func(*train.Settings) *string:
+		s.flag = &cli.StringFlag{Name: name, Category: category, Usage: text, DefaultText: usual}
+	default:
+		s.flag = &cli.BoolFlag{Name: name, Category: category, Usage: text, DefaultText: usual}
 	}
 	return s
 }

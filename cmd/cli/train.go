@@ -109,10 +109,13 @@ func trainRank(ctx context.Context, c *cli.Context, world *spmd.World, console *
 	}
 	result, err := train.Run(ctx, station.Team, station.Kind, train.Job{
 		Input: c.Args().First(), Import: eventOptions(c), Output: c.String("output"), Force: c.Bool("force"), Resume: c.Bool("resume"),
-		Choose: func(chosen *train.Settings) {
+		Choose: func(chosen *train.Settings) (given []string) {
 			for _, s := range settings() {
-				s.choose(c, chosen)
+				if s.choose(c, chosen) {
+					given = append(given, s.flag.Names()[0])
+				}
 			}
+			return given
 		},
 		Note: console.note, Step: console.step, Epoch: console.epoch,
 	})

@@ -50,7 +50,8 @@ static TARGET void mix_slots(float *out, const weft_attend_op *op, i64 root, con
 	} while ((first += MIX_ROWS) < to);
 }
 
-INLINE void softmax(float *x, i64 count, float scale) {
+// Turns x into softmax(scale·x), and returns log Σ exp(scale·x).
+INLINE float softmax(float *x, i64 count, float scale) {
 	float top = -INFINITY;
 	for (i64 j = 0; j < count; j++) top = scale * x[j] > top ? scale * x[j] : top;
 	vec sums = {0};
@@ -61,6 +62,7 @@ INLINE void softmax(float *x, i64 count, float scale) {
 	});
 	const float share = 1 / total(sums);
 	for (i64 j = 0; j < count; j++) x[j] *= share;
+	return top - __builtin_logf(share);
 }
 
 INLINE void attend(const weft_attend_op *op, weft_share share) {

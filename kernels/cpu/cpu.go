@@ -73,7 +73,7 @@ func (d *driver) Name() string {
 	return fmt.Sprintf("CPU (%s, %d threads)", d.set, d.threads)
 }
 
-func (d *driver) NewStream() backend.Stream {
+func (d *driver) NewStream(bool) backend.Stream {
 	return &stream{driver: d, scratch: (*C.float)(backend.At(d.Alloc(4 * C.WEFT_SCRATCH)))}
 }
 

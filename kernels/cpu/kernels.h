@@ -7,11 +7,13 @@
 // and, where an instruction does it better than plain C, LOAD_FIRST, STORE_FIRST and SQUARE_ROOT.
 #include "vector.h"
 
-#include "matmul.h"
 #include "rows.h"
+#include "matmul.h"
 #include "pointwise.h"
 #include "recurrent.h"
 #include "attention.h"
+#include "sparse.h"
+#include "top.h"
 #include "learning.h"
 
 // The kernel gets its own copy of the operands, which the compiler then knows no store can change.

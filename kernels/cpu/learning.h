@@ -8,7 +8,34 @@ INLINE void logistic(const weft_logistic_op *op, weft_share share) {
 		loss += (x > 0 ? x : 0) + log1pf(e);
 		*row(op->d_logits, i) = op->scale * sign * (x > 0 ? 1 : e) / (1 + e);
 	}
-	*op->loss.at = op->scale * (float)loss;
+	*op->loss.at += op->scale * (float)loss;
+}
+
+INLINE void squared(const weft_squared_op *op, weft_share share) {
+	if (share.part > 0) return;
+	double loss = 0;
+	for (i64 i = 0; i < op->guess.rows; i++) {
+		EACH_VECTOR(j, n, op->guess.cols, {
+			const vec truth = get(row(op->truth, i) + j, n), miss = choose(truth == truth, get(row(op->guess, i) + j, n) - truth, splat(0));
+			loss += total(miss * miss);
+			set(row(op->d_guess, i) + j, 2 * op->scale * miss, n);
+		});
+	}
+	*op->loss.at += op->scale * (float)loss;
+}
+
+INLINE void cross_entropy(const weft_cross_entropy_op *op, weft_share share) {
+	if (share.part > 0) return;
+	double loss = 0;
+	for (i64 i = 0; i < op->logits.rows; i++) {
+		const float *logits = row(op->logits, i);
+		float *d = row(op->d_logits, i);
+		copy_row(d, logits, op->logits.cols);
+		loss += softmax(d, op->logits.cols, 1) - logits[op->classes.at[i]];
+		d[op->classes.at[i]] -= 1;
+		EACH_VECTOR(j, n, op->logits.cols, set(d + j, op->scale * get(d + j, n), n));
+	}
+	*op->loss.at += op->scale * (float)loss;
 }
 
 INLINE void adam(const weft_adam_op *op, weft_share share) {

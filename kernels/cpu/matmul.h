@@ -143,7 +143,22 @@ static TARGET void multiply_part(const weft_mat_mul_op *op, range rows, range co
 	}
 }
 
+// Aᵀ·B for a B of very few columns, as in the weight gradient of a narrow input. A tile would be
+// nearly all padding, so each column of C is a weighted sum of A's rows.
+static TARGET void multiply_narrow(const weft_mat_mul_op *op, range rows, float *scratch) {
+	mixture m;
+	for (i64 j = 0; j < op->c.cols; j++) {
+		for (i64 i = rows.from; i < rows.to; i++) scratch[i - rows.from] = row(op->c, i)[j];
+		mix_begin(&m, scratch, rows.to - rows.from, true);
+		for (i64 k = 0; k < op->a.rows; k++) mix(&m, row(op->b, k)[j], row(op->a, k) + rows.from);
+		mix_end(&m);
+		for (i64 i = rows.from; i < rows.to; i++) row(op->c, i)[j] = scratch[i - rows.from];
+	}
+}
+
 INLINE void mat_mul(const weft_mat_mul_op *op, weft_share share) {
+	if (op->trans_a && op->accumulate && op->c.cols <= 3 && op->batch <= 1 && op->c.rows <= WEFT_SCRATCH)
+		return multiply_narrow(op, share_of(share, op->c.rows, LANES), share.scratch);
 	range rows = {0, op->c.rows}, cols = {0, op->c.cols};
 	if (rows.to >= cols.to || !op->trans_a) rows = share_of(share, rows.to, TILE_ROWS);
 	else cols = share_of(share, cols.to, TILE_COLS);

@@ -63,3 +63,58 @@ INLINE void gru_grad(const weft_gru_grad_op *op, weft_share share) {
 		})
 	}
 }
+
+INLINE vec or_zero(weft_matrix m, i64 i, i64 j, int n) { return m.cols ? get(row(m, i) + j, n) : splat(0); }
+
+INLINE void lstm(const weft_lstm_op *op, weft_share share) {
+	const i64 width = op->out.cols;
+	EACH_ROW(r, share, op->out.rows) {
+		const float *in = row(op->in, r);
+		float *i = row(op->gates, r), *f = i + width, *g = f + width, *o = g + width;
+		EACH_VECTOR(j, n, 2 * width, set(i + j, sigmoid(get(in + j, n)), n));
+		EACH_VECTOR(j, n, width, set(g + j, tangent(get(in + 2 * width + j, n)), n), set(o + j, sigmoid(get(in + 3 * width + j, n)), n));
+		EACH_VECTOR(j, n, width, {
+			const vec cell = get(f + j, n) * or_zero(op->before, r, j, n) + get(i + j, n) * get(g + j, n);
+			set(row(op->cell, r) + j, cell, n), set(row(op->out, r) + j, get(o + j, n) * tangent(cell), n);
+		});
+	}
+}
+
+INLINE void lstm_grad(const weft_lstm_grad_op *op, weft_share share) {
+	const i64 width = op->forward.out.cols;
+	EACH_ROW(r, share, op->d_in.rows) {
+		EACH_VECTOR(j, n, width, {
+			const float *gates = row(op->forward.gates, r) + j;
+			float *d_in = row(op->d_in, r) + j;
+			const vec i = get(gates, n), f = get(gates + width, n), g = get(gates + 2 * width, n), o = get(gates + 3 * width, n);
+			const vec squashed = tangent(get(row(op->forward.cell, r) + j, n)), d_out = or_zero(op->d_out, r, j, n);
+			const vec d = or_zero(op->d_cell, r, j, n) + d_out * o * (1 - squashed * squashed);
+			set(d_in, d * g * i * (1 - i), n), set(d_in + width, d * or_zero(op->forward.before, r, j, n) * f * (1 - f), n);
+			set(d_in + 2 * width, d * i * (1 - g * g), n), set(d_in + 3 * width, d_out * squashed * o * (1 - o), n);
+			if (op->d_before.cols) set(row(op->d_before, r) + j, d * f, n);
+		});
+	}
+}
+
+INLINE void blend(const weft_blend_op *op, weft_share share) {
+	EACH_ROW(i, share, op->out.rows) {
+		EACH_VECTOR(j, n, op->candidate.cols, set(row(op->fresh, i) + j, tangent(get(row(op->candidate, i) + j, n)), n));
+		EACH_VECTOR(j, n, op->out.cols, {
+			const vec open = sigmoid(get(row(op->gate, i) + j, n)), fresh = or_zero(op->fresh, i, j, n);
+			set(row(op->open, i) + j, open, n), set(row(op->out, i) + j, fresh + open * (or_zero(op->state, i, j, n) - fresh), n);
+		});
+	}
+}
+
+INLINE void blend_grad(const weft_blend_grad_op *op, weft_share share) {
+	const weft_blend_op *f = &op->forward;
+	EACH_ROW(i, share, op->d_out.rows) {
+		EACH_VECTOR(j, n, op->d_out.cols, {
+			const vec d = get(row(op->d_out, i) + j, n), open = get(row(f->open, i) + j, n), fresh = or_zero(f->fresh, i, j, n);
+			const vec kept = d * open, let_in = d - kept;
+			set(row(op->d_gate, i) + j, let_in * open * (or_zero(f->state, i, j, n) - fresh), n);
+			if (op->d_candidate.cols) set(row(op->d_candidate, i) + j, let_in * (1 - fresh * fresh), n);
+			if (op->d_state.cols) set(row(op->d_state, i) + j, op->accumulate ? kept + get(row(op->d_state, i) + j, n) : kept, n);
+		});
+	}
+}

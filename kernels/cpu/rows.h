@@ -90,16 +90,6 @@ INLINE range share_of_segments(weft_share share, weft_indices starts) {
 #define EACH_SEGMENT(i, share, starts) \
 	for (i64 i = share_of_segments(share, starts).from, i##_end = share_of_segments(share, starts).to; i < i##_end; i++)
 
-INLINE void segment_sum(const weft_segment_sum_op *op, weft_share share) {
-	mixture m;
-	EACH_SEGMENT(i, share, op->starts) {
-		mix_begin(&m, row(op->out, i), op->out.cols, op->accumulate);
-		for (i64 j = op->starts.at[i]; j < op->starts.at[i + 1]; j++)
-			mix(&m, op->weights.cols ? op->weights.at[j] : 1, row(op->in, op->rows.at[j]));
-		mix_end(&m);
-	}
-}
-
 INLINE void column_sum(const weft_column_sum_op *op, weft_share share) {
 	const range cols = share_of(share, op->in.cols, 2 * LANES);
 	mixture m;

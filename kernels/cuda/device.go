@@ -108,6 +108,14 @@ func (d *device) Leave()       { runtime.UnlockOSThread() }
 func (d *device) Name() string { return d.card.String() }
 func (d *device) Mapped() bool { return false }
 
+func (d *device) Room() int {
+	d.Enter()
+	defer d.Leave()
+	free, _, err := driver.Memory()
+	d.must("report its memory", err)
+	return free
+}
+
 func (d *device) Alloc(bytes int) uint64 {
 	d.Enter()
 	defer d.Leave()

@@ -52,7 +52,25 @@ func threads(op any) int {
 		return threads(&op.Forward)
 	case *kernels.AttendSpread:
 		return each(op.DIn)
-	case *kernels.Logistic:
+	case *kernels.SegmentMax:
+		return each(op.Out)
+	case *kernels.SegmentMaxGrad:
+		return each(op.DIn)
+	case *kernels.EdgeSoftmax:
+		return op.Ends.Rows() * warp
+	case *kernels.EdgeSoftmaxGrad:
+		return op.DOut.Rows() * warp
+	case *kernels.TopRowsGrad:
+		return op.DOut.Rows() * warp
+	case *kernels.LSTM:
+		return each(op.Out)
+	case *kernels.LSTMGrad:
+		return each(op.Forward.Out)
+	case *kernels.Blend:
+		return each(op.Out)
+	case *kernels.BlendGrad:
+		return each(op.DOut)
+	case *kernels.Logistic, *kernels.Squared, *kernels.CrossEntropy, *kernels.TopRows:
 		return block
 	case *kernels.Adam:
 		return each(op.Weights)

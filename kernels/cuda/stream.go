@@ -14,7 +14,7 @@ type stream struct {
 	start  *kernels.Sum // sets a product's C before cuBLAS adds to it
 }
 
-func (d *device) NewStream() backend.Stream {
+func (d *device) NewStream(computes bool) backend.Stream {
 	d.Enter()
 	defer d.Leave()
 	handle, err := driver.NewStream()
@@ -25,6 +25,9 @@ func (d *device) NewStream() backend.Stream {
 	d.mu.Unlock()
 
 	s := &stream{device: d, handle: handle, start: new(kernels.Sum)}
+	if !computes {
+		return s
+	}
 	s.blas, err = blas.New(uintptr(handle), d.Alloc(blas.WorkspaceBytes), d.tf32)
 	d.must("start cuBLAS", err)
 	d.keep(s.blas.Destroy)

@@ -56,7 +56,7 @@ KERNEL(attend) {
 	const attention_warp w(op);
 	if (w.missing()) return;
 	const float *probe = row(op.probes, w.root) + w.head * w.width;
-	float *weights = row(op.weights, w.head), top = -3e38f, total = 0;
+	float *weights = row(op.weights, w.head), top = LOWEST, total = 0;
 	for (i64 slot = w.from; slot < w.to; slot++) {
 		const float score = op.scale * w.dot(probe, slot);
 		top = fmaxf(top, score);

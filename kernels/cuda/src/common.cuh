@@ -1,6 +1,7 @@
 // How threads find their work, and sums across a warp or a block.
 
 constexpr int WARP = 32, BLOCK = 256, WARPS = BLOCK / WARP;
+constexpr float LOWEST = -3.4028234e38f;
 
 #define KERNEL(name) extern "C" __global__ void __launch_bounds__(BLOCK) weft_##name(const weft_##name##_op op)
 #define INLINE __device__ __forceinline__
@@ -19,12 +20,19 @@ struct element {
 
 	INLINE explicit element(const weft_matrix &m) : i(thread_number() / m.cols), j(thread_number() - i * m.cols), missing(i >= m.rows) {}
 	INLINE float &of(const weft_matrix &m) const { return row(m, i)[j]; }
+	INLINE float or_zero(const weft_matrix &m) const { return m.cols ? of(m) : 0; }
 };
 
 // Every lane gets the same total.
 INLINE float warp_sum(float x) {
 #pragma unroll
 	for (int distance = WARP / 2; distance; distance /= 2) x += __shfl_xor_sync(~0u, x, distance);
+	return x;
+}
+
+INLINE float warp_max(float x) {
+#pragma unroll
+	for (int distance = WARP / 2; distance; distance /= 2) x = fmaxf(x, __shfl_xor_sync(~0u, x, distance));
 	return x;
 }
 

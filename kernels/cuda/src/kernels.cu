@@ -11,4 +11,6 @@
 #include "pointwise.cuh"
 #include "recurrent.cuh"
 #include "attention.cuh"
+#include "sparse.cuh"
+#include "top.cuh"
 #include "learning.cuh"

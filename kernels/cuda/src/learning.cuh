@@ -1,6 +1,11 @@
 // Losses and the optimiser.
 
-// One block, since there is one sum.
+// A loss runs in one block, since it is one sum.
+INLINE void add_loss(const weft_matrix &loss, float part) {
+	part = warp_sum(sum_over_warps(part));
+	if (threadIdx.x == 0) *loss.at += part;
+}
+
 KERNEL(logistic) {
 	float loss = 0;
 	for (i64 i = threadIdx.x; i < op.logits.rows; i += BLOCK) {
@@ -8,8 +13,33 @@ KERNEL(logistic) {
 		loss += fmaxf(x, 0) + log1pf(expf(-fabsf(x)));
 		*row(op.d_logits, i) = op.scale * sign * sigmoid(x);
 	}
-	loss = warp_sum(sum_over_warps(loss));
-	if (threadIdx.x == 0) *op.loss.at = op.scale * loss;
+	add_loss(op.loss, op.scale * loss);
+}
+
+KERNEL(squared) {
+	float loss = 0;
+	for (i64 at = threadIdx.x; at < op.guess.rows * op.guess.cols; at += BLOCK) {
+		const i64 i = at / op.guess.cols, j = at - i * op.guess.cols;
+		const float truth = row(op.truth, i)[j], miss = truth == truth ? row(op.guess, i)[j] - truth : 0;
+		loss += miss * miss;
+		row(op.d_guess, i)[j] = 2 * op.scale * miss;
+	}
+	add_loss(op.loss, op.scale * loss);
+}
+
+KERNEL(cross_entropy) {
+	float loss = 0;
+	for (i64 i = threadIdx.x / WARP; i < op.logits.rows; i += WARPS) {
+		const float *logits = row(op.logits, i);
+		float top = LOWEST, total = 0;
+		for (i64 j = lane(); j < op.logits.cols; j += WARP) top = fmaxf(top, logits[j]);
+		top = warp_max(top);
+		for (i64 j = lane(); j < op.logits.cols; j += WARP) total += expf(logits[j] - top);
+		total = warp_sum(total);
+		for (i64 j = lane(); j < op.logits.cols; j += WARP) row(op.d_logits, i)[j] = op.scale * (expf(logits[j] - top) / total - (j == op.classes.at[i]));
+		if (lane() == 0) loss += top + logf(total) - logits[op.classes.at[i]];
+	}
+	add_loss(op.loss, op.scale * loss);
 }
 
 KERNEL(adam) {

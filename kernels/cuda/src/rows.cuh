@@ -26,15 +26,6 @@ KERNEL(put) {
 	if (!e.missing) row(op.out, op.rows.at[e.i])[e.j] = e.of(op.in);
 }
 
-KERNEL(segment_sum) {
-	const element e(op.out);
-	if (e.missing) return;
-	float total = op.accumulate ? e.of(op.out) : 0;
-	for (i64 k = op.starts.at[e.i], end = op.starts.at[e.i + 1]; k < end; k++)
-		total += (op.weights.cols ? op.weights.at[k] : 1) * row(op.in, op.rows.at[k])[e.j];
-	e.of(op.out) = total;
-}
-
 // A block takes WARP columns, and its warps take the rows in turn.
 KERNEL(column_sum) {
 	const i64 j = blockIdx.x * i64(WARP) + lane();

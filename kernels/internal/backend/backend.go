@@ -10,11 +10,14 @@ type Driver interface {
 	Name() string
 	// Mapped reports whether host code may read and write the device's addresses.
 	Mapped() bool
+	// Room returns about how many more bytes can be allocated.
+	Room() int
 	// Alloc returns device memory that is not cleared and lives until Close.
 	Alloc(bytes int) uint64
 	// AllocPinned returns host memory that streams can copy from and to, and that lives until Close.
 	AllocPinned(bytes int) []byte
-	NewStream() Stream
+	// NewStream returns a stream, which need not run operations unless it computes.
+	NewStream(computes bool) Stream
 	NewEvent() Event
 	// Enter lets the calling goroutine use a vendor's library on the device, until Leave.
 	Enter()

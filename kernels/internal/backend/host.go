@@ -3,6 +3,9 @@ package backend
 import (
 	"errors"
 	"fmt"
+	"os"
+	"strconv"
+	"strings"
 	"sync"
 	"unsafe"
 
@@ -24,6 +27,18 @@ type Host struct {
 
 // Mapped implements Driver.
 func (*Host) Mapped() bool { return true }
+
+// Room implements Driver. It is the host's memory, or the control group's limit if that is lower.
+func (*Host) Room() int {
+	var info unix.Sysinfo_t
+	_ = unix.Sysinfo(&info) // it cannot fail with this argument
+	room := int(info.Totalram) * int(info.Unit)
+	text, _ := os.ReadFile("/sys/fs/cgroup/memory.max")
+	if limit, err := strconv.Atoi(strings.TrimSpace(string(text))); err == nil {
+		room = min(room, limit)
+	}
+	return room
+}
 
 // Alloc implements Driver.
 func (h *Host) Alloc(bytes int) uint64 {

@@ -57,14 +57,20 @@ typedef struct {
 WEFT_SIZE(weft_put_op, 96);
 
 typedef struct {
-	weft_matrix out;
-	weft_matrix in;
 	weft_indices starts;
 	weft_indices rows;
+	weft_indices places;
 	weft_matrix weights;
+} weft_sparse;
+WEFT_SIZE(weft_sparse, 128);
+
+typedef struct {
+	weft_matrix out;
+	weft_matrix in;
+	weft_sparse by;
 	bool accumulate;
 } weft_segment_sum_op;
-WEFT_SIZE(weft_segment_sum_op, 168);
+WEFT_SIZE(weft_segment_sum_op, 200);
 
 typedef struct {
 	weft_matrix out;
@@ -190,6 +196,112 @@ typedef struct {
 } weft_adam_op;
 WEFT_SIZE(weft_adam_op, 152);
 
+typedef struct {
+	weft_matrix out;
+	weft_matrix in;
+	weft_indices winners;
+	weft_sparse by;
+	bool least;
+	bool accumulate;
+} weft_segment_max_op;
+WEFT_SIZE(weft_segment_max_op, 232);
+
+typedef struct {
+	weft_matrix d_in;
+	weft_matrix d_out;
+	weft_indices winners;
+	weft_sparse transpose;
+	bool accumulate;
+} weft_segment_max_grad_op;
+WEFT_SIZE(weft_segment_max_grad_op, 232);
+
+typedef struct {
+	weft_sparse edges;
+	weft_matrix ends;
+} weft_edge_softmax_op;
+WEFT_SIZE(weft_edge_softmax_op, 160);
+
+typedef struct {
+	weft_edge_softmax_op forward;
+	weft_matrix d_edges;
+	weft_matrix d_destinations;
+	weft_matrix in;
+	weft_matrix d_out;
+} weft_edge_softmax_grad_op;
+WEFT_SIZE(weft_edge_softmax_grad_op, 288);
+
+typedef struct {
+	weft_matrix out;
+	weft_matrix in;
+	weft_matrix scores;
+	weft_indices picks;
+} weft_top_rows_op;
+WEFT_SIZE(weft_top_rows_op, 128);
+
+typedef struct {
+	weft_top_rows_op forward;
+	weft_matrix d_in;
+	weft_matrix d_scores;
+	weft_matrix d_out;
+} weft_top_rows_grad_op;
+WEFT_SIZE(weft_top_rows_grad_op, 224);
+
+typedef struct {
+	weft_matrix out;
+	weft_matrix cell;
+	weft_matrix gates;
+	weft_matrix in;
+	weft_matrix before;
+} weft_lstm_op;
+WEFT_SIZE(weft_lstm_op, 160);
+
+typedef struct {
+	weft_lstm_op forward;
+	weft_matrix d_in;
+	weft_matrix d_before;
+	weft_matrix d_out;
+	weft_matrix d_cell;
+} weft_lstm_grad_op;
+WEFT_SIZE(weft_lstm_grad_op, 288);
+
+typedef struct {
+	weft_matrix out;
+	weft_matrix open;
+	weft_matrix fresh;
+	weft_matrix gate;
+	weft_matrix state;
+	weft_matrix candidate;
+} weft_blend_op;
+WEFT_SIZE(weft_blend_op, 192);
+
+typedef struct {
+	weft_blend_op forward;
+	weft_matrix d_gate;
+	weft_matrix d_state;
+	weft_matrix d_candidate;
+	weft_matrix d_out;
+	bool accumulate;
+} weft_blend_grad_op;
+WEFT_SIZE(weft_blend_grad_op, 328);
+
+typedef struct {
+	weft_matrix loss;
+	weft_matrix d_guess;
+	weft_matrix guess;
+	weft_matrix truth;
+	float scale;
+} weft_squared_op;
+WEFT_SIZE(weft_squared_op, 136);
+
+typedef struct {
+	weft_matrix loss;
+	weft_matrix d_logits;
+	weft_matrix logits;
+	weft_indices classes;
+	float scale;
+} weft_cross_entropy_op;
+WEFT_SIZE(weft_cross_entropy_op, 136);
+
 enum { WEFT_RELU = 0, WEFT_SIGMOID = 1, WEFT_TANH = 2 };
 
 #define WEFT_OPS(X) \
@@ -211,4 +323,16 @@ enum { WEFT_RELU = 0, WEFT_SIGMOID = 1, WEFT_TANH = 2 };
 	X(attend_grad) \
 	X(attend_spread) \
 	X(logistic) \
-	X(adam)
+	X(adam) \
+	X(segment_max) \
+	X(segment_max_grad) \
+	X(edge_softmax) \
+	X(edge_softmax_grad) \
+	X(top_rows) \
+	X(top_rows_grad) \
+	X(lstm) \
+	X(lstm_grad) \
+	X(blend) \
+	X(blend_grad) \
+	X(squared) \
+	X(cross_entropy)

@@ -18,7 +18,7 @@ type row struct {
 var flat = [][]int{{0, 5}, {1, 1}, {3, 7}, {7, 16}, {13, 100}, {5, 131}}
 
 var products = [][]int{
-	{0, 4, 3}, {4, 5, 0}, {1, 1, 1}, {5, 7, 3}, {6, 16, 8}, {13, 1, 40}, {7, 100, 9}, {19, 57, 33},
+	{0, 4, 3}, {4, 5, 0}, {1, 1, 1}, {5, 7, 3}, {6, 16, 8}, {13, 1, 40}, {70, 3, 60}, {7, 100, 9}, {19, 57, 33},
 	{80, 21, 5}, {3, 333, 6}, {9, 18, 530},
 }
 
@@ -32,7 +32,18 @@ var table = []row{
 	{"Join", join, flat, [][]int{{700, 100}}},
 	{"Sum", sum, flat, [][]int{{400, 100}}},
 	{"Put", put, flat, [][]int{{700, 206}}},
-	{"WeightedSegments", weightedSegments, [][]int{{0, 0, 4}, {5, 0, 4}, {9, 40, 19}, {3, 200, 70}}, [][]int{{2000, 20000, 64}}},
+	{"SparseProduct", sparseProduct, graphs, [][]int{{2000, 20, 64}}},
+	{"Max", extreme(false), graphs, [][]int{{2000, 20, 64}}},
+	{"Min", extreme(true), graphs, nil},
+	{"GraphAttention", graphAttention, graphs, [][]int{{2000, 20, 32}}},
+	{"TopRows", topRows, [][]int{{0, 2, 3}, {3, 5, 7}, {40, 6, 33}, {300, 4, 2}}, [][]int{{2000, 64, 64}}},
+	{"LSTM", lstm(false), flat, [][]int{{1000, 64}}},
+	{"FirstLSTM", lstm(true), flat, nil},
+	{"Blend", blend(true, true), flat, [][]int{{1000, 64}}},
+	{"FirstBlend", blend(false, true), flat, nil},
+	{"Reset", blend(true, false), flat, nil},
+	{"Squared", squared, flat, [][]int{{6000, 3}}},
+	{"CrossEntropy", crossEntropy, flat, [][]int{{2000, 7}}},
 	{"Multiply", multiply, flat, [][]int{{600, 100}}},
 	{"ReLU", activate(k.ReLU), flat, [][]int{{600, 100}}},
 	{"Sigmoid", activate(k.Sigmoid), flat, [][]int{{600, 100}}},
@@ -118,7 +129,7 @@ func gather(b *bench, size []int) {
 	x, dx := b.variable(from, cols)
 	y, dy := b.result(rows, cols)
 	forward(b, k.Join{Out: y, Parts: [8]k.Source{{In: x, Rows: b.index(picks)}}})
-	backward(b, k.SegmentSum{Out: dx, In: dy, Starts: starts, Rows: places})
+	backward(b, k.SegmentSum{Out: dx, In: dy, By: k.Sparse{Starts: starts, Rows: places}})
 }
 
 func join(b *bench, size []int) {
@@ -151,15 +162,6 @@ func put(b *bench, size []int) {
 		places[i] = int32(2 * (rows - i))
 	}
 	forward(b, k.Put{Out: b.in(2*rows+1, cols).Matrix, In: b.in(rows, cols).Matrix, Rows: b.index(places)})
-}
-
-func weightedSegments(b *bench, size []int) {
-	rows, entries, cols := size[0], size[1], size[2]
-	starts, _ := b.invert(b.picks(entries, rows), rows)
-	forward(b, k.SegmentSum{
-		Out: b.in(rows, cols).Matrix, In: b.in(rows+1, cols).Matrix, Starts: starts, Rows: b.index(b.picks(entries, rows+1)),
-		Weights: b.filled(entries, 1, 0, b.normal).Matrix, Accumulate: true,
-	})
 }
 
 func multiply(b *bench, size []int) {
@@ -276,7 +278,7 @@ func attend(dropout float32) func(*bench, []int) {
 		spread.Starts, spread.Slots = b.invert(around, nodes)
 		backward(b, spread)
 		scatter := k.SegmentSum{Out: dProbes, In: g.DProbes}
-		scatter.Starts, scatter.Rows = b.invert(asking, probes.Rows())
+		scatter.By.Starts, scatter.By.Rows = b.invert(asking, probes.Rows())
 		backward(b, scatter)
 		if !b.dense {
 			spread.DIn, spread.Accumulate = b.in(nodes, size[4]).Matrix, true
@@ -288,9 +290,7 @@ func attend(dropout float32) func(*bench, []int) {
 
 func logistic(b *bench, size []int) {
 	logits, dLogits := b.variable(size[0], 1)
-	loss := b.out(1, 1)
-	b.seeds = append(b.seeds, [2]*operand{loss, b.filled(1, 1, 3, func() float32 { return 1 })})
-	forward(b, k.Logistic{Loss: loss.Matrix, DLogits: dLogits, Logits: logits, Positives: size[0] / 3, Scale: 0.25})
+	forward(b, k.Logistic{Loss: b.loss(), DLogits: dLogits, Logits: logits, Positives: size[0] / 3, Scale: 0.25})
 }
 
 func adam(b *bench, size []int) {

@@ -117,17 +117,22 @@ func (b *bench) picks(n, limit int) []int32 {
 	return picks
 }
 
-// invert lists, for each row below limit, the places at which picks holds it.
-func (b *bench) invert(picks []int32, limit int) (starts, places kernels.Index) {
-	offsets, order := []int32{0}, []int32{}
-	for row := range int32(limit) {
-		for place, pick := range picks {
-			if pick == row {
-				order = append(order, int32(place))
-			}
-		}
-		offsets = append(offsets, int32(len(order)))
+// inverse lists, for each row below limit, the places at which picks holds it.
+func inverse(picks []int32, limit int) (starts, places []int32) {
+	lists := make([][]int32, limit)
+	for place, pick := range picks {
+		lists[pick] = append(lists[pick], int32(place))
 	}
+	starts = []int32{0}
+	for _, list := range lists {
+		places = append(places, list...)
+		starts = append(starts, int32(len(places)))
+	}
+	return starts, places
+}
+
+func (b *bench) invert(picks []int32, limit int) (starts, places kernels.Index) {
+	offsets, order := inverse(picks, limit)
 	return b.index(offsets), b.index(order)
 }
 

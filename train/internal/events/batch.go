@@ -58,7 +58,7 @@ type sampler struct {
 	negative func(key random.Key, event int) int32
 
 	batch     batch
-	place     marks
+	place     *workload.Marks
 	rootNodes []int32
 	horizons  []int
 	byOwner   [][]int32
@@ -72,7 +72,7 @@ func newSampler(stream *graph.Events, training int, settings workload.Settings, 
 		stream: stream, history: graph.NewHistory(stream),
 		settings: settings, plan: p, rank: rank, logSpan: logSpan,
 		trainingKey: seed.For("training"), heldOutKey: seed.For("held out"),
-		place: marks{values: make([]int32, stream.Nodes)}, byOwner: make([][]int32, p.Ranks), outgoing: make([][]delivery, p.Ranks),
+		place: workload.NewMarks(stream.Nodes), byOwner: make([][]int32, p.Ranks), outgoing: make([][]delivery, p.Ranks),
 		batch: batch{wanted: make([][]int32, p.Ranks), incoming: make([][]int32, p.Ranks)},
 	}
 	early, all := stream.Destinations(training), stream.Destinations(stream.Len())
@@ -87,31 +87,6 @@ func newSampler(stream *graph.Events, training int, settings workload.Settings, 
 }
 
 func (s *sampler) epochKey(epoch int) random.Key { return s.trainingKey.At(epoch) }
-
-// marks gives some of the nodes a number, and forgets them in time proportional to how many they are.
-type marks struct {
-	values []int32 // the number plus one
-	marked []int32
-}
-
-// add reports whether the node is new.
-func (m *marks) add(node int32) bool {
-	if m.values[node] != 0 {
-		return false
-	}
-	m.values[node], m.marked = 1, append(m.marked, node)
-	return true
-}
-
-func (m *marks) set(node int32, number int) { m.values[node] = int32(number) + 1 }
-func (m *marks) get(node int32) int32       { return m.values[node] - 1 }
-
-func (m *marks) reset() {
-	for _, node := range m.marked {
-		m.values[node] = 0
-	}
-	m.marked = m.marked[:0]
-}
 
 func emptyEach[T any](lists [][]T) {
 	for i := range lists {
@@ -134,14 +109,14 @@ func (s *sampler) sample(span plan.Span, key random.Key) *batch {
 // findDeliveries gives each endpoint of the whole batch its last event. Sender and owner both
 // work this out, in the same order, so the rows travel without ids.
 func (s *sampler) findDeliveries(span plan.Span) {
-	s.place.reset()
+	s.place.Reset()
 	emptyEach(s.outgoing)
 	emptyEach(s.batch.incoming)
 	for sender := s.plan.Ranks - 1; sender >= 0; sender-- {
 		share := s.plan.Share(span, sender)
 		for event := share.To - 1; event >= share.From; event-- {
 			for _, node := range [2]int32{s.stream.Dst[event], s.stream.Src[event]} {
-				if !s.place.add(node) {
+				if !s.place.Add(node) {
 					continue
 				}
 				owner, row := s.plan.Home(node)
@@ -188,12 +163,12 @@ func (s *sampler) findNeighbours() {
 // placeNodes lists the distinct nodes in the order in which their rows will arrive.
 func (s *sampler) placeNodes() {
 	b := &s.batch
-	s.place.reset()
+	s.place.Reset()
 	emptyEach(s.byOwner)
 	emptyEach(b.wanted)
 	for _, list := range [2][]int32{s.rootNodes, b.neighbours} {
 		for _, node := range list {
-			if s.place.add(node) {
+			if s.place.Add(node) {
 				owner, row := s.plan.Home(node)
 				s.byOwner[owner], b.wanted[owner] = append(s.byOwner[owner], node), append(b.wanted[owner], row)
 			}
@@ -202,16 +177,16 @@ func (s *sampler) placeNodes() {
 	b.nodes, s.rootOf = b.nodes[:0], s.rootOf[:0]
 	for _, owned := range s.byOwner {
 		for _, node := range owned {
-			s.place.set(node, len(b.nodes))
+			s.place.Set(node, len(b.nodes))
 			b.nodes, s.rootOf = append(b.nodes, node), append(s.rootOf, -1)
 		}
 	}
 	for slot, node := range b.neighbours {
-		b.neighbours[slot] = s.place.get(node)
+		b.neighbours[slot] = s.place.Get(node)
 	}
 	b.distinctRoots, b.roots = b.distinctRoots[:0], b.roots[:0]
 	for _, node := range s.rootNodes {
-		place := s.place.get(node)
+		place := s.place.Get(node)
 		if s.rootOf[place] < 0 {
 			s.rootOf[place], b.distinctRoots = int32(len(b.distinctRoots)), append(b.distinctRoots, place)
 		}
@@ -225,7 +200,7 @@ func (s *sampler) addressMail() {
 	for _, deliveries := range s.outgoing {
 		m.counts = append(m.counts, len(deliveries))
 		for _, d := range deliveries {
-			m.to, m.from = append(m.to, s.place.get(d.node)), append(m.from, s.place.get(s.stream.Other(d.event, d.node)))
+			m.to, m.from = append(m.to, s.place.Get(d.node)), append(m.from, s.place.Get(s.stream.Other(d.event, d.node)))
 			m.events, m.times = append(m.events, d.event), append(m.times, s.stream.Time[d.event]-s.stream.Time[0])
 			m.ones = append(m.ones, 1)
 		}

@@ -2,10 +2,8 @@ package events
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
-	"github.com/weftgraph/weft/internal/score"
 	"github.com/weftgraph/weft/kernels"
 	"github.com/weftgraph/weft/nn"
 	"github.com/weftgraph/weft/plan"
@@ -32,16 +30,7 @@ func (w *Workload) Protocol() string {
 
 // Evaluate implements workload.Workload. The state runs on from the events before the split.
 func (w *Workload) Evaluate(split workload.Split) workload.Scores {
-	return ranking(w.replay(w.heldOut[split]))
-}
-
-func ranking(positives, negatives []float32) workload.Scores {
-	isNaN := func(x float32) bool { return math.IsNaN(float64(x)) }
-	ap, auc := math.NaN(), math.NaN()
-	if !slices.ContainsFunc(positives, isNaN) && !slices.ContainsFunc(negatives, isNaN) {
-		ap, auc = score.Ranking(positives, negatives)
-	}
-	return workload.Scores{"ap": ap, "auc": auc}
+	return workload.Ranking(w.replay(w.heldOut[split]))
 }
 
 // longestShare bounds the events that this rank gets of any one of the spans.
@@ -88,5 +77,5 @@ func (w *Workload) Baselines(split workload.Split) map[string]workload.Scores {
 		positives = append(positives, seen(w.stream.Dst[event]))
 		negatives = append(negatives, seen(w.sampler.negative(w.sampler.heldOutKey, event)))
 	}
-	return map[string]workload.Scores{"edgebank": ranking(positives, negatives)}
+	return map[string]workload.Scores{"edgebank": workload.Ranking(positives, negatives)}
 }

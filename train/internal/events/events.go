@@ -25,9 +25,6 @@ import (
 	"github.com/weftgraph/weft/train/internal/workload"
 )
 
-// inFlight is how many batches the host may be ahead of the device.
-const inFlight = 3
-
 // A Workload is one rank's part of the training.
 type Workload struct {
 	workload.Rank
@@ -50,21 +47,13 @@ type Workload struct {
 	edgeFeatures, nodeFeatures kernels.Matrix
 	logits                     kernels.Matrix // this rank's, of the split being replayed
 
-	copier  *kernels.Stream
-	flights [inFlight]flight
-	batches int
-}
-
-// A flight is the memory that carries one batch to the device.
-type flight struct {
-	feed          *nn.Feed
-	arrived, done *kernels.Event
+	flights *workload.Flights
 }
 
 // New sets a rank up. It takes the stream's features over. Without statistics, it measures them
 // on the training split.
 func New(rank workload.Rank, stream *graph.Events, settings workload.Settings, statistics *Statistics) (*Workload, error) {
-	entry, err := model.FindEvent(settings.Model)
+	entry, err := model.Find(settings.Model, true)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +71,7 @@ func New(rank workload.Rank, stream *graph.Events, settings workload.Settings, s
 	w := &Workload{
 		Rank: rank, settings: settings, plan: plan.ForEvents(world.Size()), stream: stream, statistics: *statistics,
 		training: plan.Span{To: val}, heldOut: [2]plan.Span{{From: val, To: test}, {From: test, To: stream.Len()}},
-		params: nn.NewParams(rank.Stream, settings.Seed), copier: device.NewStream(),
+		params: nn.NewParams(rank.Stream, settings.Seed), flights: workload.NewFlights(rank.Stream),
 	}
 	w.edgeFeatures = w.place(stream.EdgeFeatures, statistics.Edges)
 	w.nodeFeatures = w.place(stream.NodeFeatures, statistics.Nodes)
@@ -95,16 +84,13 @@ func New(rank workload.Rank, stream *graph.Events, settings workload.Settings, s
 	if settings.PairFeatures {
 		setup.PairFeatures = graph.PairFeatures
 	}
-	w.model = entry.Build(setup)
+	w.model = entry.Event(setup)
 	w.params.Place()
 	w.tape = nn.NewTape(w.params)
 
 	w.sampler = newSampler(stream, val, settings, w.plan, world.Rank(), statistics.LogSpan)
 	w.state = newState(rank, w.plan.Owned(world.Rank(), stream.Nodes), setup.RowWidth())
 	w.logits = kernels.Alloc[float32](device, 2*w.longestShare(w.training, w.heldOut[0], w.heldOut[1]), 1)
-	for i := range w.flights {
-		w.flights[i] = flight{nn.NewFeed(device), device.NewEvent(), device.NewEvent()}
-	}
 	return w, nil
 }
 
@@ -128,8 +114,10 @@ func (w *Workload) Params() *nn.Params { return w.params }
 // Statistics implements workload.Workload.
 func (w *Workload) Statistics() any { return w.statistics }
 
-// StateBytes implements workload.Workload.
-func (w *Workload) StateBytes() int64 { return w.state.learningBytes }
+// Tallies implements workload.Workload.
+func (w *Workload) Tallies() map[string]int64 {
+	return map[string]int64{"state_bytes": w.state.learningBytes}
+}
 
 // Steps implements workload.Workload.
 func (w *Workload) Steps() int { return w.training.Batches(w.settings.Batch) }
@@ -161,16 +149,11 @@ func (w *Workload) differentiate(loss kernels.Matrix, logits nn.Tensor, events i
 // rank's events, followed by those of their negatives.
 func (w *Workload) run(span plan.Span, key random.Key, learning bool, use func(logits nn.Tensor, events int)) {
 	b := w.sampler.sample(span, key)
-	f := &w.flights[w.batches%inFlight]
-	w.batches++
-	f.done.Wait()
-	f.feed.Reset()
+	w.flights.Next()
 	w.tape.Begin(learning)
-	w.state.request(b, f.feed)
-	sources, pairs := w.load(b, f.feed)
-	f.feed.Send(w.copier)
-	w.copier.Record(f.arrived)
-	w.Stream.After(f.arrived)
+	w.state.request(b, w.flights.Feed)
+	sources, pairs := w.load(b, w.flights.Feed)
+	w.flights.Send()
 
 	rows := w.tape.Constant(w.state.read(w.tape))
 	state := w.model.Update(rows)
@@ -178,7 +161,6 @@ func (w *Workload) run(span plan.Span, key random.Key, learning bool, use func(l
 	z, events := w.model.Embed(state, &w.roots), b.share.Len()
 	use(w.model.Score(z.Rows(0, events).Expand(sources), z.Rows(events, 3*events), pairs), events)
 	w.state.store(learning)
-	w.Stream.Record(f.done)
 }
 
 // load feeds a batch to the model's inputs. It returns each pair's source and features.

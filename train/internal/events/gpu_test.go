@@ -13,6 +13,7 @@ import (
 	"github.com/weftgraph/weft/internal/gputest"
 	"github.com/weftgraph/weft/model"
 	"github.com/weftgraph/weft/plan"
+	"github.com/weftgraph/weft/train/internal/workload"
 )
 
 // onGPU runs an errand on GPUs. With the doubles, it returns each rank's counters too.
@@ -39,7 +40,7 @@ func TestGPUTrainsAsTheCPUDoes(t *testing.T) {
 	if !gputest.Real() { // the doubles are slow
 		e.Settings.Batch = 40
 	}
-	for _, e.Settings.Model = range model.EventNames() {
+	for _, e.Settings.Model = range model.Names(true) {
 		want := e.run(t, exec.Command(os.Args[0]))
 		for _, e.Spawn = range []int{1, 2} {
 			t.Run(fmt.Sprintf("%s on %d ranks", e.Settings.Model, e.Spawn), func(t *testing.T) {
@@ -76,12 +77,12 @@ func TestGorgoniaBinding(t *testing.T) { gputest.WithGorgonia(t, "^TestGPUTrains
 // countSteadySteps warms up, and then returns what the doubles count in some steps as the loop takes them.
 func (w *Workload) countSteadySteps(steps int) []map[string][]float32 {
 	learn := w.learner()
-	for step := range inFlight {
+	for step := range workload.InFlight {
 		learn(step)
 	}
 	gputest.ChildsDoubles().ResetCounters()
 	for step := range steps {
-		learn(inFlight + step)
+		learn(workload.InFlight + step)
 	}
 	c, counts := gputest.ChildsDoubles().Counters(), make([]map[string][]float32, steps)
 	counts[0] = map[string][]float32{

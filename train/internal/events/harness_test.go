@@ -100,6 +100,7 @@ func (w *Workload) learner() func(step int) {
 func (w *Workload) learnSteps(steps int) (taken []map[string][]float32) {
 	adam, loss := nn.NewAdam(w.params, 1e-3), kernels.Alloc[float32](w.Stream.Device(), 1, 1)
 	for step := range steps {
+		kernels.Run(w.Stream, kernels.Sum{Out: loss})
 		w.Learn(1, step, loss)
 		w.Team.AllReduce(w.Stream, w.params.Grads()).Wait(w.Stream)
 		w.Team.AllReduce(w.Stream, loss).Wait(w.Stream)

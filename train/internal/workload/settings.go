@@ -1,6 +1,14 @@
 package workload
 
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"reflect"
+)
+
 // Settings decide what a run computes. They are saved with it, each under its flag's name.
+// A tag "for" confines one to event streams, or to series of snapshots.
 type Settings struct {
 	Model        string  `json:"model"`
 	Epochs       int     `json:"epochs"`
@@ -10,7 +18,47 @@ type Settings struct {
 	Seed         uint64  `json:"seed"`
 	Width        int     `json:"width"`
 	Heads        int     `json:"heads"`
-	Neighbours   int     `json:"neighbours"`
-	Dropout      float64 `json:"dropout"`
-	PairFeatures bool    `json:"pair-features"`
+
+	Neighbours   int     `json:"neighbours" for:"events"`
+	Dropout      float64 `json:"dropout" for:"events"`
+	PairFeatures bool    `json:"pair-features" for:"events"`
+
+	Task        string  `json:"task" for:"series"`
+	Window      int     `json:"window" for:"series"`
+	Horizon     int     `json:"horizon" for:"series"`
+	Change      bool    `json:"change" for:"series"`
+	Decoder     bool    `json:"decoder" for:"series"`
+	Layers      int     `json:"layers" for:"series"`
+	Aggregate   string  `json:"aggregate" for:"series"`
+	Reuse       bool    `json:"reuse" for:"series"`
+	Incremental bool    `json:"incremental" for:"series"`
+	FallBack    float64 `json:"fall-back" for:"series"`
+	CacheSize   string  `json:"cache-size" for:"series"`
+	Borders     string  `json:"borders" for:"series"`
+	NodeBatch   int     `json:"node-batch" for:"series"`
+	Fanout      int     `json:"fanout" for:"series"`
+}
+
+// OfEvents reports whether the settings are those of an event stream, which has no tasks to choose from.
+func (s Settings) OfEvents() bool { return s.Task == "" }
+
+// Each visits the settings that this kind of data has.
+func (s Settings) Each(visit func(flag string, value any)) {
+	for field, value := range reflect.ValueOf(s).Fields() {
+		if kind := field.Tag.Get("for"); kind == "" || (kind == "events") == s.OfEvents() {
+			visit(field.Tag.Get("json"), value.Interface())
+		}
+	}
+}
+
+// MarshalJSON leaves out the other kind of data's settings.
+func (s Settings) MarshalJSON() (_ []byte, err error) {
+	var members [][]byte
+	s.Each(func(flag string, value any) {
+		text, failure := json.Marshal(value)
+		if members = append(members, fmt.Appendf(nil, "%q:%s", flag, text)); failure != nil {
+			err = failure
+		}
+	})
+	return fmt.Appendf(nil, "{%s}", bytes.Join(members, []byte(","))), err
 }

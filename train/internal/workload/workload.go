@@ -20,15 +20,15 @@ type Workload interface {
 
 	// Steps is the number of steps in an epoch.
 	Steps() int
-	// Learn adds this rank's part of a step's gradients to the parameters', and writes its part of
+	// Learn adds this rank's part of a step's gradients to the parameters', and its part of
 	// the loss to a 1×1 matrix. Parts are weighted so that their sum is the mean over the step's
 	// samples. Steps come in order, from zero.
 	Learn(epoch, step int, loss kernels.Matrix)
 	// Evaluate follows an epoch's last step: for Validation, and after that perhaps for Test.
 	Evaluate(Split) Scores
 	Baselines(Split) map[string]Scores
-	// StateBytes counts the node state that this rank has sent and received while learning.
-	StateBytes() int64
+	// Tallies are this rank's counts of the work done, by name.
+	Tallies() map[string]int64
 }
 
 // A Rank is where a workload runs.
@@ -45,9 +45,3 @@ const (
 	Validation Split = iota
 	Test
 )
-
-// Scores are figures by name, such as "ap" and "auc".
-type Scores map[string]float64
-
-// Merit is the figure by which epochs are compared. Higher is better.
-func (s Scores) Merit() float64 { return s["ap"] }

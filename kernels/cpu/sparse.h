@@ -1,0 +1,100 @@
+// Sparse products, and the weights of graph attention.
+
+INLINE float entry_weight(const weft_sparse *s, i64 j) {
+	return !s->weights.cols ? 1 : s->weights.at[s->places.cols ? s->places.at[j] : j];
+}
+
+#define EACH_ENTRY(j, s, i) for (i64 j = (s).starts.at[i], j##_end = (s).starts.at[(i) + 1]; j < j##_end; j++)
+
+// One block of eight whole vectors, summed straight from the sparse matrix. It is the hot loop of a graph convolution.
+INLINE void sum_block(const weft_segment_sum_op *op, i64 i, i64 first) {
+	float *out = row(op->out, i) + first;
+	vec sums[8];
+	UNROLLED for (int v = 0; v < 8; v++) sums[v] = op->accumulate ? get(out + v * LANES, LANES) : splat(0);
+	EACH_ENTRY(j, op->by, i) {
+		const float *in = row(op->in, op->by.rows.at[j]) + first, weight = entry_weight(&op->by, j);
+		UNROLLED for (int v = 0; v < 8; v++) sums[v] += weight * get(in + v * LANES, LANES);
+	}
+	UNROLLED for (int v = 0; v < 8; v++) set(out + v * LANES, sums[v], LANES);
+}
+
+INLINE void segment_sum(const weft_segment_sum_op *op, weft_share share) {
+	const i64 cols = op->out.cols, whole = cols - cols % (8 * LANES);
+	const bool far = op->in.rows * cols > (1 << 20); // the rows will not be in a cache
+	mixture m;
+	EACH_SEGMENT(i, share, op->by.starts) {
+		if (far && i + 1 < i_end)
+			EACH_ENTRY(j, op->by, i + 1)
+				for (i64 c = 0; c < cols; c += 16) __builtin_prefetch(row(op->in, op->by.rows.at[j]) + c);
+		for (i64 first = 0; first < whole; first += 8 * LANES) sum_block(op, i, first);
+		if (whole == cols) continue;
+		mix_begin(&m, row(op->out, i) + whole, cols - whole, op->accumulate);
+		EACH_ENTRY(j, op->by, i) mix(&m, entry_weight(&op->by, j), row(op->in, op->by.rows.at[j]) + whole);
+		mix_end(&m);
+	}
+}
+
+INLINE void segment_max(const weft_segment_max_op *op, weft_share share) {
+	const float sign = op->least ? -1 : 1;
+	EACH_SEGMENT(i, share, op->by.starts) {
+		EACH_VECTOR(c, n, op->out.cols, {
+			vec best = op->accumulate ? sign * get(row(op->out, i) + c, n) : splat(-INFINITY), winner = {0};
+			EACH_ENTRY(j, op->by, i) {
+				const int source = op->by.rows.at[j];
+				const vec term = sign * entry_weight(&op->by, j) * get(row(op->in, source) + c, n);
+				winner = choose(term > best, (vec)(source + (ivec){0}), winner);
+				best = choose(term > best, term, best);
+			}
+			set(row(op->out, i) + c, sign * best, n);
+			if (op->winners.cols) set((float *)op->winners.at + i * op->winners.stride + c, winner, n);
+		});
+	}
+}
+
+INLINE void segment_max_grad(const weft_segment_max_grad_op *op, weft_share share) {
+	EACH_SEGMENT(i, share, op->transpose.starts) {
+		EACH_VECTOR(c, n, op->d_in.cols, {
+			vec total = op->accumulate ? get(row(op->d_in, i) + c, n) : splat(0);
+			EACH_ENTRY(j, op->transpose, i) {
+				const i64 to = op->transpose.rows.at[j];
+				const ivec won = (ivec)get((const float *)op->winners.at + to * op->winners.stride + c, n) == (int)i;
+				total += choose(won, entry_weight(&op->transpose, j) * get(row(op->d_out, to) + c, n), splat(0));
+			}
+			set(row(op->d_in, i) + c, total, n);
+		});
+	}
+}
+
+INLINE float sum_of_ends(const weft_edge_softmax_op *op, i64 i, i64 j) { return row(op->ends, op->edges.rows.at[j])[0] + row(op->ends, i)[1]; }
+
+INLINE void edge_softmax(const weft_edge_softmax_op *op, weft_share share) {
+	EACH_SEGMENT(i, share, op->edges.starts) {
+		EACH_ENTRY(j, op->edges, i) {
+			const float score = sum_of_ends(op, i, j);
+			op->edges.weights.at[j] = score > 0 ? score : 0.2f * score;
+		}
+		softmax(op->edges.weights.at + op->edges.starts.at[i], op->edges.starts.at[i + 1] - op->edges.starts.at[i], 1);
+	}
+}
+
+INLINE float dot(const float *a, const float *b, i64 cols) {
+	vec sums = {0};
+	EACH_VECTOR(c, n, cols, sums += get(a + c, n) * get(b + c, n));
+	return total(sums);
+}
+
+INLINE void edge_softmax_grad(const weft_edge_softmax_grad_op *op, weft_share share) {
+	const weft_sparse edges = op->forward.edges;
+	EACH_SEGMENT(i, share, edges.starts) {
+		float expected = 0, sum = 0;
+		EACH_ENTRY(j, edges, i) {
+			*row(op->d_edges, j) = dot(row(op->d_out, i), row(op->in, edges.rows.at[j]), op->in.cols);
+			expected += edges.weights.at[j] * *row(op->d_edges, j);
+		}
+		EACH_ENTRY(j, edges, i) {
+			float *d = row(op->d_edges, j);
+			sum += *d = (sum_of_ends(&op->forward, i, j) > 0 ? 1 : 0.2f) * edges.weights.at[j] * (*d - expected);
+		}
+		*row(op->d_destinations, i) = sum;
+	}
+}

@@ -1,0 +1,30 @@
+package nn
+
+import "github.com/weftgraph/weft/kernels"
+
+// Each loss adds scale times its sum to the 1×1 matrix loss, and to what [Tape.Backward] differentiates.
+
+// Logistic is the binary cross-entropy of a column of logits, whose first positives rows are true pairs.
+func (t *Tape) Logistic(loss kernels.Matrix, logits Tensor, positives int, scale float32) {
+	if logits.cols() != 1 {
+		mismatch("a logit for each pair", logits, loss)
+	}
+	d := t.Matrix(logits.rows(), 1)
+	kernels.Run(t.stream, kernels.Logistic{Loss: loss, DLogits: d, Logits: logits.Matrix(), Positives: positives, Scale: scale})
+	logits.receive(d, false)
+}
+
+// Squared is the squared error of the guesses whose truth is not NaN.
+func (t *Tape) Squared(loss kernels.Matrix, guess Tensor, truth kernels.Matrix, scale float32) {
+	sameShape("Squared", guess, t.Constant(truth))
+	d := t.Matrix(guess.rows(), guess.cols())
+	kernels.Run(t.stream, kernels.Squared{Loss: loss, DGuess: d, Guess: guess.Matrix(), Truth: truth, Scale: scale})
+	guess.receive(d, false)
+}
+
+// CrossEntropy is the cross-entropy of each row of logits with its class.
+func (t *Tape) CrossEntropy(loss kernels.Matrix, logits Tensor, classes kernels.Index, scale float32) {
+	d := t.Matrix(logits.rows(), logits.cols())
+	kernels.Run(t.stream, kernels.CrossEntropy{Loss: loss, DLogits: d, Logits: logits.Matrix(), Classes: classes, Scale: scale})
+	logits.receive(d, false)
+}

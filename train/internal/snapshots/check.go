@@ -1,0 +1,149 @@
+package snapshots
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/weftgraph/weft/internal/usage"
+	"github.com/weftgraph/weft/io"
+	"github.com/weftgraph/weft/kernels"
+	"github.com/weftgraph/weft/model"
+	"github.com/weftgraph/weft/nn"
+	"github.com/weftgraph/weft/train/internal/workload"
+)
+
+// Check refuses settings that do not fit a dataset, or a device with so many bytes of room.
+func Check(dataset *io.Dataset, s workload.Settings, room int) error {
+	if s.Task == "labels" {
+		if _, _, err := readLabels(dataset, s.Seed); err != nil {
+			return err
+		}
+	}
+	if s.Task == "links" && dataset.Links == nil {
+		return usage.Errorf("a signal has no links to predict; use --task forecast")
+	}
+	if _, err := cacheBytes(s.CacheSize, dataset.Manifest, room); err != nil {
+		return err
+	}
+	if _, err := splitWindows(dataset.Manifest, s); err != nil {
+		return err
+	}
+	hops, floats := probe(dataset.NodeFeatures, s)
+	rows, fix := float64(dataset.Nodes), "train on some nodes at a time with --node-batch, or lower --window or --width"
+	if s.NodeBatch > 0 {
+		rows, fix = min(rows, float64(s.NodeBatch)*math.Pow(float64(s.Fanout+1), float64(hops))), "lower --node-batch or --fanout"
+	}
+	steps := s.Window
+	if s.Decoder {
+		steps += s.Horizon
+	}
+	if need := 4 * rows * float64(steps*floats+2*dataset.NodeFeatures); need > float64(room) {
+		return fmt.Errorf("a window needs about %.0f MiB, but the device has %d MiB; %s", need/(1<<20), room>>20, fix)
+	}
+	return nil
+}
+
+func readLabels(dataset *io.Dataset, seed uint64) (classes []int32, splits []workload.Split, err error) {
+	if len(dataset.Classes) < 2 {
+		return nil, nil, usage.Errorf("--task labels needs a dataset with two classes or more; import it with --labels")
+	}
+	if classes, err = dataset.ReadLabels(); err != nil {
+		return nil, nil, err
+	}
+	if splits = splitNodes(classes, seed); !slices.Contains(splits, training) {
+		err = errors.New("fewer than three nodes have a label, too few to split; label more")
+	}
+	return classes, splits, err
+}
+
+// splitWindows lists each split's windows, by the snapshot after them. Forecasts are split
+// 70/10/20 with no window across a cut; the other tasks' targets are split 70/15/15.
+func splitWindows(m io.Manifest, s workload.Settings) (windows [3][]int, err error) {
+	order := []workload.Split{training, workload.Validation, workload.Test}
+	if s.Task == "forecast" {
+		cuts := []int{0, m.Snapshots * 7 / 10, m.Snapshots * 8 / 10, m.Snapshots}
+		for i, split := range order {
+			if s.Window > cuts[2]-cuts[1]-s.Horizon {
+				return windows, usage.Errorf("--window %d and --horizon %d do not fit: the validation split has %d of the %d steps, and they may add up to no more", s.Window, s.Horizon, cuts[2]-cuts[1], m.Snapshots)
+			}
+			for t := cuts[i] + s.Window; t+s.Horizon <= cuts[i+1]; t++ {
+				windows[split] = append(windows[split], t)
+			}
+		}
+		return windows, nil
+	}
+	var all []int
+	for t := min(s.Window, m.Snapshots+1); t <= m.Snapshots; t++ {
+		if s.Task == "labels" || t < m.Snapshots && m.Links[t] > 0 {
+			all = append(all, t)
+		}
+	}
+	if len(all) < 3 {
+		return windows, usage.Errorf("--window %d leaves %d windows of the %d snapshots, and three splits need three; lower --window, or import more snapshots", s.Window, len(all), m.Snapshots)
+	}
+	test := len(all) * 85 / 100
+	cuts := []int{0, min(len(all)*7/10, test-1), test, len(all)}
+	for i, split := range order {
+		windows[split] = all[cuts[i]:cuts[i+1]]
+	}
+	return windows, nil
+}
+
+// cacheBytes reads --cache-size: bytes with a unit, a percentage of all snapshots' aggregates, or auto.
+func cacheBytes(text string, m io.Manifest, room int) (int, error) {
+	if text == "auto" {
+		return room / 4, nil
+	}
+	all := 4 * float64(m.Snapshots) * float64(m.Nodes) * float64(m.NodeFeatures)
+	for suffix, unit := range map[string]float64{"%": all / 100, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30} {
+		digits, found := strings.CutSuffix(text, suffix)
+		if count, err := strconv.ParseFloat(digits, 64); found && err == nil && count >= 0 {
+			return int(min(math.Round(count*unit), all)), nil
+		}
+	}
+	return 0, usage.Errorf("--cache-size is %q; write it like 512MiB, 2GiB or 10%%, or as auto", text)
+}
+
+// build makes the model that the settings name.
+func build(params *nn.Params, features int, s workload.Settings) (model.Snapshot, nn.Aggregator) {
+	entry, err := model.Find(s.Model, false)
+	if err != nil {
+		panic(kernels.Failure{Err: err})
+	}
+	setup := &model.SnapshotSetup{Params: params, Features: features, Width: s.Width, Heads: s.Heads, Layers: s.Layers}
+	setup.Aggregator, _ = model.Aggregator(s.Aggregate)
+	return entry.Snapshot(setup), setup.Aggregator
+}
+
+// probe runs a model on two snapshots of no nodes. So it learns, of any model, how many edges away
+// a node can matter within a snapshot, and how many floats a node takes up in each.
+func probe(features int, s workload.Settings) (hops, floats int) {
+	device := kernels.Plain()
+	defer device.Close()
+	params, feed := nn.NewParams(device.NewStream(), 0), nn.NewFeed(device)
+	encoder, aggregator := build(params, features, s)
+	params.Place()
+	tape, frames, steps := nn.NewTape(params), make([]emptyFrame, 2), make([]model.Step, 2)
+	tape.Begin(true)
+	for i := range steps {
+		frames[i].edges = feed.Adjacency([]int32{0}, nil, nil)
+		steps[i].Graph = tape.Graph(&frames[i], 0, features, aggregator.Reduce, true)
+		steps[i].Features = steps[i].Graph.Features()
+	}
+	encoder.Run(steps, make([]model.State, encoder.Layers))
+	return max(frames[0].passes, frames[1].passes), tape.EmptyColumns() // of two steps, which stands for one with its gradients
+}
+
+// An emptyFrame counts the passes over its edges. No message travels further than there are passes.
+type emptyFrame struct {
+	edges  *nn.Adjacency
+	passes int
+}
+
+func (*emptyFrame) Features(kernels.Matrix)           {}
+func (*emptyFrame) AggregatedFeatures(kernels.Matrix) {}
+func (f *emptyFrame) Adjacency() *nn.Adjacency        { f.passes++; return f.edges }

@@ -1,0 +1,187 @@
+package snapshots
+
+import (
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/weftgraph/weft/kernels"
+	"github.com/weftgraph/weft/model"
+	"github.com/weftgraph/weft/nn"
+	"github.com/weftgraph/weft/plan"
+	"github.com/weftgraph/weft/train/internal/workload"
+)
+
+// The order of an epoch. It is sequence-first: one mini-batch of nodes goes through all its windows
+// before the next begins, so that consecutive windows find that batch's aggregates in the cache.
+
+// The rows that a chunk of windows should have in one step: on a CPU few enough to stay in its
+// caches, but where windows share their work, or on a GPU, as many as fit easily.
+const (
+	cacheRows = 256
+	manyRows  = 1 << 16
+)
+
+func (w *Workload) chunks(windows []int) iter.Seq[[]int] {
+	rows := manyRows
+	if w.encoder.Layout == model.Whole {
+		rows = 0
+	} else if w.Stream.Device().Mapped() && w.encoder.Layout == model.Integrated {
+		rows = cacheRows
+	}
+	return slices.Chunk(windows, max(rows/len(w.everyNode), 1))
+}
+
+func (w *Workload) nodeBatches() int {
+	if w.settings.NodeBatch == 0 {
+		return 1
+	}
+	return plan.Span{To: len(w.everyNode)}.Batches(w.settings.NodeBatch)
+}
+
+// Steps implements workload.Workload.
+func (w *Workload) Steps() int {
+	return w.nodeBatches() * plan.Span{To: len(w.windows[training])}.Batches(w.settings.Batch)
+}
+
+// scheduleOf shuffles the windows of a fixed graph, which cost nothing to jump between. Those of
+// a changing graph stay in time order, where each is a small change from the last.
+func (w *Workload) scheduleOf(epoch int) plan.Schedule {
+	var seed *uint64
+	if w.store.dataset.FixedGraph {
+		seed = new(uint64(w.key(training, epoch).For("order")))
+	}
+	return w.plan.Schedule(len(w.windows[training]), w.settings.Batch, seed)
+}
+
+// mine returns this rank's windows of each step.
+func (w *Workload) mine(schedule plan.Schedule) (steps [][]int) {
+	for _, step := range schedule {
+		var windows []int
+		for _, i := range step[w.Team.World().Rank()] {
+			windows = append(windows, w.windows[training][i])
+		}
+		steps = append(steps, windows)
+	}
+	return steps
+}
+
+// heldOut returns this rank's windows of a split, in steps.
+func (w *Workload) heldOut(split workload.Split) [][]int {
+	return slices.Collect(slices.Chunk(w.block(split), w.settings.Batch))
+}
+
+// accesses lists the aggregates that some steps will ask for.
+func (w *Workload) accesses(steps [][]int) (snapshots []int) {
+	for _, windows := range steps {
+		for chunk := range w.chunks(windows) {
+			snapshots = append(snapshots, w.snapshotsRead(chunk)...)
+			for ahead := 0; w.settings.Decoder && ahead < w.settings.Horizon; ahead++ {
+				for _, t := range chunk {
+					snapshots = append(snapshots, t-1+ahead)
+				}
+			}
+		}
+	}
+	return snapshots
+}
+
+// setFocus turns to one split and one mini-batch. Nodes are dealt to batches at random.
+func (w *Workload) setFocus(split workload.Split, epoch, batch int) {
+	key := w.key(split, epoch)
+	w.focus = focus{split: split, key: key.For("negatives"), nodes: w.everyNode}
+	if w.settings.NodeBatch > 0 {
+		dealer, batches := key.For("batches"), w.nodeBatches()
+		w.focus.holds = func(node int32) bool { return dealer.At(int(node)).Below(batches) == batch }
+		w.focus.nodes = slices.DeleteFunc(slices.Clone(w.everyNode), func(node int32) bool { return !w.focus.holds(node) })
+		w.messages.key = key.For("neighbours").At(batch)
+	}
+}
+
+// prepare readies the cache for some steps under the present focus, and tells it what comes after them.
+// For a mini-batch it starts afresh, with the nodes that those steps will reach.
+func (w *Workload) prepare(steps, after [][]int) {
+	if w.settings.NodeBatch > 0 {
+		wanted := map[int]subset{}
+		for _, windows := range steps {
+			for chunk := range w.chunks(windows) {
+				w.want(wanted, w.samples(chunk))
+			}
+			w.store.dropFetched()
+		}
+		if after = nil; len(wanted) == 0 {
+			return
+		}
+		w.aggregates.reset(wanted, w.snapshotsHeld(), w.cacheBytes)
+	}
+	w.aggregates.cache.Foresee(w.accesses(slices.Concat(steps, after)))
+}
+
+func (w *Workload) want(wanted map[int]subset, samples []*sample) {
+	for _, f := range slices.Compact(w.arrange(samples).frames) {
+		for i := 0; f != nil && i < len(f.pieces); i++ {
+			_, held := w.store.at(f.pieces[i].t)
+			nodes, known := wanted[held.first]
+			if !known {
+				nodes = newSubset()
+			}
+			for _, node := range f.pieces[i].nodes {
+				nodes.add(node)
+			}
+			wanted[held.first] = nodes
+		}
+	}
+}
+
+// Learn implements workload.Workload. A step's loss is the mean over its windows.
+func (w *Workload) Learn(epoch, step int, loss kernels.Matrix) {
+	if step == 0 {
+		w.schedule = w.scheduleOf(epoch)
+	}
+	batch, at := step/len(w.schedule), step%len(w.schedule)
+	if at == 0 {
+		w.setFocus(training, epoch, batch)
+		w.prepare(w.mine(w.schedule), slices.Concat(w.heldOut(workload.Validation), w.mine(w.scheduleOf(epoch+1))))
+	}
+	w.learn(w.mine(w.schedule[at : at+1])[0], len(slices.Concat(w.schedule[at]...)), loss)
+	if step == w.Steps()-1 && w.trainingBytes == 0 {
+		w.trainingBytes = w.store.bytesRead
+	}
+}
+
+// Evaluate implements workload.Workload.
+func (w *Workload) Evaluate(split workload.Split) workload.Scores {
+	var sum tally
+	for batch := range w.nodeBatches() {
+		w.setFocus(split, 0, batch)
+		w.prepare(w.heldOut(split), w.mine(w.schedule))
+		for _, windows := range w.heldOut(split) {
+			w.run(windows, func(predictions nn.Tensor, samples []*sample) {
+				rows, cols := predictions.Shape()
+				values := make([]float32, rows*cols)
+				kernels.Download(w.Stream, values, predictions.Matrix())
+				for _, s := range samples {
+					w.task.judge(&sum, s, values[:s.rows*cols])
+					values = values[s.rows*cols:]
+				}
+			})
+		}
+	}
+	return w.task.score(sum.pool(w.Team.World()))
+}
+
+// Baselines implements workload.Workload. They answer the model's questions.
+func (w *Workload) Baselines(split workload.Split) map[string]workload.Scores {
+	w.focus = focus{split: split, key: w.key(split, 0).For("negatives"), nodes: w.everyNode}
+	var rules map[string]func(*sample) []float32
+	_ = w.Team.World().Patiently(func() error { rules = w.task.baselines(); return nil })
+	scores, samples := map[string]workload.Scores{}, w.samples(w.block(split))
+	for _, name := range slices.Sorted(maps.Keys(rules)) {
+		var sum tally
+		for _, s := range samples {
+			w.task.judge(&sum, s, rules[name](s))
+		}
+		scores[name] = w.task.score(sum.pool(w.Team.World()))
+	}
+	return scores
+}

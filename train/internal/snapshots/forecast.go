@@ -1,0 +1,155 @@
+package snapshots
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/weftgraph/weft/kernels"
+	"github.com/weftgraph/weft/model"
+	"github.com/weftgraph/weft/nn"
+	"github.com/weftgraph/weft/train/internal/workload"
+)
+
+// forecast predicts each node's first feature over the horizon, in standard units: as the change
+// from its last known value, or with --change=false as it is.
+type forecast struct {
+	*Workload
+	decide *nn.Linear
+}
+
+func newForecast(w *Workload) task {
+	outputs := w.settings.Horizon
+	if w.settings.Decoder {
+		outputs = 1
+	}
+	return &forecast{w, nn.NewLinear(w.params, "decide", w.settings.Width, outputs)}
+}
+
+func (k *forecast) protocol() string {
+	return fmt.Sprintf("%d steps from the %d before, in the signal's own units; errors pooled over nodes and steps, without missing values", k.settings.Horizon, k.settings.Window)
+}
+
+func missing(x float32) bool { return math.IsNaN(float64(x)) }
+
+func (k *forecast) value(t int, node int32) float32 {
+	snapshot, held := k.store.at(t)
+	return k.statistics.standard(held.Features.Row(int(snapshot.Rows[node]))[0], 0)
+}
+
+// last returns a node's last known value in a window, or else the mean.
+func (k *forecast) last(t int, node int32) float32 {
+	for back := 1; back <= k.settings.Window; back++ {
+		if x := k.value(t-back, node); !missing(x) {
+			return x
+		}
+	}
+	return 0
+}
+
+func (k *forecast) sample(t int, f focus) *sample {
+	s := &sample{t: t, nodes: f.nodes, rows: len(f.nodes)}
+	for _, node := range f.nodes {
+		base := float32(0)
+		if k.settings.Change {
+			base = k.last(t, node)
+		}
+		s.base = append(s.base, base)
+		for ahead := range k.settings.Horizon {
+			x := k.value(t+ahead, node)
+			// A decoder that is told each true value predicts the change from that one.
+			if s.truth = append(s.truth, x-base); k.settings.Change && k.settings.Decoder && f.split == training && !missing(x) {
+				base = x
+			}
+		}
+	}
+	return s
+}
+
+func (k *forecast) predict(z nn.Tensor, which []int32, samples []*sample) nn.Tensor {
+	if k.settings.Decoder {
+		return k.decode(samples)
+	}
+	return k.decide.Apply(k.pick(z, which))
+}
+
+// decode runs the decoder on from the encoder's states, over all nodes. In training it is fed the
+// true snapshots, whose aggregates it shares with the encoders of later windows. Otherwise it is
+// fed its own values, with the window's last graph and other features.
+func (k *forecast) decode(samples []*sample) (out nn.Tensor) {
+	var bases []float32
+	for _, s := range samples {
+		bases = append(bases, s.base...)
+	}
+	base := k.tape.Constant(k.flights.Floats(bases, 1))
+	k.flights.Send()
+	var step model.Step
+	var guess nn.Tensor
+	for ahead := range k.settings.Horizon {
+		if ahead == 0 || k.learning {
+			f := &frame{w: k.Workload}
+			for _, s := range samples {
+				f.pieces = append(f.pieces, piece{s.t - 1 + ahead, s.nodes})
+			}
+			step.Graph = f.graph()
+			step.Features = step.Graph.Features()
+		} else {
+			step.Features = nn.Join(nn.Sum(base, guess), step.Graph.Features().Cols(1, k.store.dataset.NodeFeatures))
+		}
+		next := k.decide.Apply(k.decoder.Run([]model.Step{step}, k.state))
+		if k.settings.Change && !k.learning {
+			next = nn.Sum(guess, next)
+		}
+		guess, out = next, nn.Join(out, next)
+	}
+	return out
+}
+
+func (k *forecast) loss(loss kernels.Matrix, guess nn.Tensor, s *sample, weight float32) {
+	known := 0
+	for _, x := range s.truth {
+		if !missing(x) {
+			known++
+		}
+	}
+	truth := k.flights.Floats(s.truth, k.settings.Horizon)
+	k.flights.Send()
+	k.tape.Squared(loss, guess, truth, weight/float32(max(known, 1)))
+}
+
+func (k *forecast) baselines() map[string]func(*sample) []float32 {
+	byNode := func(guess func(t int, node int32) float32) func(*sample) []float32 {
+		return func(s *sample) (guesses []float32) {
+			for i, node := range s.nodes {
+				for range k.settings.Horizon {
+					guesses = append(guesses, guess(s.t, node)-s.base[i])
+				}
+			}
+			return guesses
+		}
+	}
+	return map[string]func(*sample) []float32{
+		"last_value": byNode(k.last),
+		"window_mean": byNode(func(t int, node int32) float32 {
+			var sum, known float32
+			for back := 1; back <= k.settings.Window; back++ {
+				if x := k.value(t-back, node); !missing(x) {
+					sum, known = sum+x, known+1
+				}
+			}
+			return sum / max(known, 1)
+		}),
+	}
+}
+
+func (*forecast) judge(t *tally, s *sample, guesses []float32) {
+	for i, truth := range s.truth {
+		if miss := float64(guesses[i] - truth); !missing(truth) {
+			t.sums[0], t.sums[1], t.sums[2] = t.sums[0]+1, t.sums[1]+miss*miss, t.sums[2]+math.Abs(miss)
+		}
+	}
+}
+
+func (k *forecast) score(t *tally) workload.Scores {
+	unit := k.statistics.Deviation[0]
+	return workload.Scores{"rmse": unit * math.Sqrt(t.sums[1]/t.sums[0]), "mae": unit * t.sums[2] / t.sums[0]}
+}

@@ -1,0 +1,85 @@
+package snapshots
+
+import (
+	"slices"
+
+	"github.com/weftgraph/weft/internal/random"
+	"github.com/weftgraph/weft/kernels"
+	"github.com/weftgraph/weft/nn"
+	"github.com/weftgraph/weft/train/internal/workload"
+)
+
+// labels predicts each node's class. A label does not change with time, so nodes are held out as well as windows.
+type labels struct {
+	*Workload
+	decide *nn.Linear
+}
+
+func newLabels(w *Workload) task {
+	return &labels{w, nn.NewLinear(w.params, "decide", w.settings.Width, len(w.store.dataset.Classes))}
+}
+
+// splitNodes deals the labelled nodes 70/15/15 at random. The others are in no split.
+func splitNodes(classes []int32, seed uint64) []workload.Split {
+	splits, key := slices.Repeat([]workload.Split{-1}, len(classes)), random.Seed(seed).For("labelled nodes")
+	var labelled []int
+	for node, class := range classes {
+		if class >= 0 {
+			labelled = append(labelled, node)
+		}
+	}
+	held := max(len(labelled)*15/100, 1)
+	for i := range labelled {
+		j := i + key.At(i).Below(len(labelled)-i)
+		labelled[i], labelled[j] = labelled[j], labelled[i]
+		splits[labelled[i]] = workload.Split(min(i/held, int(training)))
+	}
+	return splits
+}
+
+func (*labels) protocol() string {
+	return "the classes of held-out nodes, at the end of held-out windows; the labelled nodes are split 70/15/15 at random"
+}
+
+func (k *labels) sample(t int, f focus) *sample {
+	s := &sample{t: t}
+	for _, node := range f.nodes {
+		if k.nodeSplits[node] == f.split {
+			s.nodes, s.classes, s.rows = append(s.nodes, node), append(s.classes, k.classes[node]), s.rows+1
+		}
+	}
+	return s
+}
+
+func (k *labels) predict(z nn.Tensor, which []int32, _ []*sample) nn.Tensor {
+	return k.decide.Apply(k.pick(z, which))
+}
+
+func (k *labels) loss(loss kernels.Matrix, logits nn.Tensor, s *sample, weight float32) {
+	classes := k.flights.Rows(s.classes)
+	k.flights.Send()
+	k.tape.CrossEntropy(loss, logits, classes, weight/float32(s.rows))
+}
+
+func (k *labels) baselines() map[string]func(*sample) []float32 {
+	counts := make([]float32, len(k.store.dataset.Classes))
+	for node, class := range k.classes {
+		if k.nodeSplits[node] == training {
+			counts[class]++
+		}
+	}
+	return map[string]func(*sample) []float32{"majority": func(s *sample) []float32 { return slices.Repeat(counts, s.rows) }}
+}
+
+func (*labels) judge(t *tally, s *sample, logits []float32) {
+	for i, class := range s.classes {
+		row := logits[i*len(logits)/s.rows : (i+1)*len(logits)/s.rows]
+		if t.sums[0]++; slices.Index(row, slices.Max(row)) == int(class) {
+			t.sums[1]++
+		}
+	}
+}
+
+func (*labels) score(t *tally) workload.Scores {
+	return workload.Scores{"accuracy": t.sums[1] / t.sums[0]}
+}

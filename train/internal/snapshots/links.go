@@ -1,0 +1,89 @@
+package snapshots
+
+import (
+	"github.com/weftgraph/weft/graph"
+	"github.com/weftgraph/weft/kernels"
+	"github.com/weftgraph/weft/nn"
+	"github.com/weftgraph/weft/train/internal/workload"
+)
+
+// links tells the next snapshot's pairs from random ones, by w·ReLU(A·z_src + B·z_dst).
+// A sample's nodes are the sources, the destinations and the negatives.
+type links struct {
+	*Workload
+	fromSrc, fromDst, decide *nn.Linear
+	firstSeen                map[graph.Link]int
+}
+
+func newLinks(w *Workload) task {
+	p, width := w.params, w.settings.Width
+	return &links{Workload: w, fromSrc: nn.NewLinear(p, "from_src", width, width), fromDst: nn.NewProjection(p, "from_dst", width, width), decide: nn.NewLinear(p, "decide", width, 1)}
+}
+
+func (*links) protocol() string {
+	return "the pairs that occur in the next snapshot, each against one random destination among all nodes; scores pooled over the split"
+}
+
+func (k *links) sample(t int, f focus) *sample {
+	next, _ := k.store.at(t)
+	var src, dst, negatives []int32
+	for i, link := range next.Links {
+		if f.holds == nil || f.holds(link.Src) {
+			src, dst, negatives = append(src, link.Src), append(dst, link.Dst), append(negatives, int32(f.key.At(t).At(i).Below(len(next.Rows))))
+		}
+	}
+	return &sample{t: t, nodes: append(append(src, dst...), negatives...), rows: 2 * len(dst)}
+}
+
+func (k *links) predict(z nn.Tensor, which []int32, samples []*sample) nn.Tensor {
+	var src, dst []int32
+	for _, s := range samples {
+		n := s.rows / 2
+		src, dst, which = append(append(src, which[:n]...), which[:n]...), append(dst, which[n:3*n]...), which[3*n:]
+	}
+	return k.decide.Apply(nn.Sum(k.fromSrc.Apply(k.pick(z, src)), k.fromDst.Apply(k.pick(z, dst))).ReLU())
+}
+
+func (k *links) loss(loss kernels.Matrix, logits nn.Tensor, s *sample, weight float32) {
+	k.tape.Logistic(loss, logits, s.rows/2, weight/float32(s.rows/2))
+}
+
+func (k *links) baselines() map[string]func(*sample) []float32 {
+	if k.firstSeen == nil { // the one thing that needs every shard
+		k.firstSeen = map[graph.Link]int{}
+		for t := 0; t < k.store.dataset.Snapshots; {
+			for _, delta := range k.store.deltas(t / k.store.dataset.ShardLength) {
+				for _, link := range delta.Links {
+					if _, seen := k.firstSeen[link]; !seen {
+						k.firstSeen[link] = t
+					}
+				}
+				t++
+			}
+		}
+	}
+	byPair := func(score func(last *graph.Snapshot, link graph.Link, t int) float32) func(*sample) []float32 {
+		return func(s *sample) (scores []float32) {
+			last, _ := k.store.at(s.t - 1)
+			for i, dst := range s.nodes[s.rows/2:] {
+				scores = append(scores, score(last, graph.Link{Src: s.nodes[i%(s.rows/2)], Dst: dst}, s.t))
+			}
+			return scores
+		}
+	}
+	one := map[bool]float32{true: 1}
+	return map[string]func(*sample) []float32{
+		"persistence": byPair(func(last *graph.Snapshot, link graph.Link, _ int) float32 { return one[last.Has(link.Src, link.Dst)] }),
+		"degree":      byPair(func(last *graph.Snapshot, link graph.Link, _ int) float32 { return last.Degrees[link.Dst] }),
+		"edgebank": byPair(func(_ *graph.Snapshot, link graph.Link, t int) float32 {
+			first, seen := k.firstSeen[link]
+			return one[seen && first < t]
+		}),
+	}
+}
+
+func (*links) judge(t *tally, s *sample, logits []float32) {
+	t.positives, t.negatives = append(t.positives, logits[:s.rows/2]...), append(t.negatives, logits[s.rows/2:]...)
+}
+
+func (*links) score(t *tally) workload.Scores { return workload.Ranking(t.positives, t.negatives) }

@@ -1,0 +1,234 @@
+// Package snapshots trains and evaluates a model on sliding windows of a series of snapshots.
+//
+// Windows are independent samples, so ranks exchange only gradients. A rank has a block of
+// consecutive windows and reads only their shards (store.go). For each chunk of a step's windows it
+//
+//  1. asks the task which nodes it needs (links.go, forecast.go, labels.go);
+//  2. finds the fewest rows that give those nodes their vectors (layout.go);
+//  3. runs the model, which draws features, edges and cached aggregates as it goes (frame.go, aggregates.go).
+//
+// The reuse, the incremental aggregation and the cache follow ReInc (Guan et al. 2025).
+package snapshots
+
+import (
+	"fmt"
+
+	"github.com/weftgraph/weft/internal/random"
+	"github.com/weftgraph/weft/io"
+	"github.com/weftgraph/weft/kernels"
+	"github.com/weftgraph/weft/model"
+	"github.com/weftgraph/weft/nn"
+	"github.com/weftgraph/weft/plan"
+	"github.com/weftgraph/weft/train/internal/workload"
+)
+
+// A Workload is one rank's part of the training.
+type Workload struct {
+	workload.Rank
+	settings   workload.Settings
+	plan       plan.Plan
+	windows    [3][]int // by split
+	statistics *Statistics
+	cacheBytes int
+
+	params           *nn.Params
+	tape             *nn.Tape
+	encoder, decoder model.Snapshot
+	state            []model.State
+	hops             int
+	task             task
+	learning         bool
+
+	store      *store
+	messages   *messages
+	aggregates *aggregates
+	flights    *workload.Flights
+	everyNode  []int32
+	classes    []int32
+	nodeSplits []workload.Split
+
+	schedule plan.Schedule // of the present epoch
+	focus    focus
+
+	marks    *workload.Marks
+	heard    terms
+	building sparse
+
+	rowsComputed, trainingBytes int64
+}
+
+// New sets a rank up, for settings that have passed [Check]. All ranks call it together.
+func New(rank workload.Rank, dataset *io.Dataset, settings workload.Settings) (_ *Workload, err error) {
+	world, device := rank.Team.World(), rank.Stream.Device()
+	w := &Workload{
+		Rank: rank, settings: settings, plan: plan.ForSnapshots(world.Size()), params: nn.NewParams(rank.Stream, settings.Seed),
+		flights: workload.NewFlights(rank.Stream), marks: workload.NewMarks(dataset.Nodes), messages: new(messages),
+	}
+	if w.windows, err = splitWindows(dataset.Manifest, settings); err != nil {
+		return nil, err
+	}
+	if w.cacheBytes, err = cacheBytes(settings.CacheSize, dataset.Manifest, device.Room()); err != nil {
+		return nil, err
+	}
+	if settings.Task == "labels" {
+		if w.classes, w.nodeSplits, err = readLabels(dataset, settings.Seed); err != nil {
+			return nil, err
+		}
+	}
+	for node := range int32(dataset.Nodes) {
+		w.everyNode = append(w.everyNode, node)
+	}
+	w.store = &store{dataset: dataset, loaded: map[int]*stretch{}, keeps: w.keeps}
+	w.statistics = w.store.measure(world, w.ownSnapshots())
+
+	w.hops, _ = probe(dataset.NodeFeatures, settings)
+	w.encoder, w.messages.Aggregator = build(w.params, dataset.NodeFeatures, settings)
+	w.task = map[string]func(*Workload) task{"links": newLinks, "forecast": newForecast, "labels": newLabels}[settings.Task](w)
+	if settings.Decoder {
+		w.params.Prefix("decoder.")
+		w.decoder, _ = build(w.params, dataset.NodeFeatures, settings)
+	}
+	w.params.Place()
+	w.tape, w.state = nn.NewTape(w.params), make([]model.State, w.encoder.Layers)
+
+	w.aggregates = &aggregates{
+		stream: rank.Stream, flights: w.flights, store: w.store, messages: w.messages, statistics: w.statistics, nodes: dataset.Nodes,
+		lasting: device.NewArena(), fetched: device.NewArena(), scratch: device.NewArena(),
+	}
+	if settings.Incremental {
+		w.aggregates.fallBack = settings.FallBack
+	}
+	if settings.NodeBatch == 0 {
+		w.aggregates.reset(nil, w.snapshotsHeld(), w.cacheBytes)
+	} else {
+		w.messages.fanout = settings.Fanout
+	}
+	return w, nil
+}
+
+// block returns this rank's windows of a split.
+func (w *Workload) block(split workload.Split) []int {
+	block := w.plan.Block(len(w.windows[split]), w.Team.World().Rank())
+	return w.windows[split][block.From:block.To]
+}
+
+// ownSnapshots returns this rank's share of the snapshots that training windows read.
+func (w *Workload) ownSnapshots() plan.Span {
+	all := w.windows[training]
+	start := func(i int) int {
+		if i == len(all) {
+			return all[i-1]
+		}
+		return all[i] - w.settings.Window
+	}
+	block := w.plan.Block(len(all), w.Team.World().Rank())
+	return plan.Span{From: start(block.From), To: start(block.To)}
+}
+
+// snapshotsHeld bounds the snapshots that this rank ever aggregates.
+func (w *Workload) snapshotsHeld() (count int) {
+	for split := range w.windows {
+		if block := w.block(workload.Split(split)); len(block) > 0 {
+			count += block[len(block)-1] - block[0] + w.settings.Window + w.settings.Horizon
+		}
+	}
+	return min(count, w.store.dataset.Snapshots)
+}
+
+// keeps reports whether a shard stays in memory. With --borders fetch, only those stay in which one of this rank's windows starts.
+func (w *Workload) keeps(shard int) bool {
+	for split := range w.windows {
+		block, length := w.block(workload.Split(split)), w.store.dataset.ShardLength
+		if len(block) > 0 && (block[0]-w.settings.Window)/length <= shard && shard <= (block[len(block)-1]-w.settings.Window)/length {
+			return true
+		}
+	}
+	return w.settings.Borders == "overlap"
+}
+
+// Plan implements workload.Workload.
+func (w *Workload) Plan() plan.Plan { return w.plan }
+
+// Params implements workload.Workload.
+func (w *Workload) Params() *nn.Params { return w.params }
+
+// Statistics implements workload.Workload.
+func (w *Workload) Statistics() any { return w.statistics }
+
+// Tallies implements workload.Workload.
+func (w *Workload) Tallies() map[string]int64 {
+	a := w.aggregates
+	return map[string]int64{
+		"cache_hits": a.hits, "cache_misses": a.misses, "aggregates_patched": a.patched, "aggregates_from_scratch": a.fromScratch,
+		"aggregates_fallen_back": a.fellBack, "rows_computed": w.rowsComputed, "training_bytes_read": w.trainingBytes,
+	}
+}
+
+// Describe implements workload.Workload.
+func (w *Workload) Describe() string {
+	return fmt.Sprintf("%s with %d parameters, for %s; %d nodes; windows split by time into %d, %d and %d", w.settings.Model, w.params.Weights().Cols(),
+		w.settings.Task, len(w.everyNode), len(w.windows[training]), len(w.windows[workload.Validation]), len(w.windows[workload.Test]))
+}
+
+// Protocol implements workload.Workload.
+func (w *Workload) Protocol() string {
+	if w.settings.NodeBatch > 0 {
+		return fmt.Sprintf("%s; the model hears a sample of %d neighbours of each node", w.task.protocol(), w.settings.Fanout)
+	}
+	return w.task.protocol()
+}
+
+func (w *Workload) key(split workload.Split, epoch int) random.Key {
+	if split != training {
+		epoch = 0
+	}
+	return random.Seed(w.settings.Seed).For("windows").At(int(split)).At(epoch)
+}
+
+// pick returns rows of z, any of them any number of times.
+func (w *Workload) pick(z nn.Tensor, picks []int32) nn.Tensor {
+	rows, _ := z.Shape()
+	index := w.flights.Index(picks, rows)
+	w.flights.Send()
+	return z.Expand(index)
+}
+
+// samples returns what the windows are asked under the present focus, without those that are asked nothing.
+func (w *Workload) samples(windows []int) (samples []*sample) {
+	for _, t := range windows {
+		if s := w.task.sample(t, w.focus); s.rows > 0 {
+			samples = append(samples, s)
+		}
+	}
+	return samples
+}
+
+// run takes windows through the model, a chunk at a time, and passes use each chunk's predictions.
+func (w *Workload) run(windows []int, use func(predictions nn.Tensor, samples []*sample)) {
+	w.learning = w.focus.split == training
+	for chunk := range w.chunks(windows) {
+		samples := w.samples(chunk)
+		if len(samples) == 0 {
+			continue
+		}
+		w.flights.Next()
+		w.tape.Begin(w.learning)
+		clear(w.state)
+		l := w.arrange(samples)
+		use(w.task.predict(w.encoder.Run(w.steps(l), w.state), l.which, samples), samples)
+	}
+	w.store.dropFetched()
+	w.aggregates.fetched.Release(kernels.Mark{})
+}
+
+// learn adds the gradients of this rank's windows of a step that has total windows on all ranks.
+func (w *Workload) learn(windows []int, total int, loss kernels.Matrix) {
+	w.run(windows, func(predictions nn.Tensor, samples []*sample) {
+		at := 0
+		for _, s := range samples {
+			w.task.loss(loss, predictions.Rows(at, at+s.rows), s, 1/float32(total))
+			at += s.rows
+		}
+		w.tape.Backward(nil)
+	})
+}

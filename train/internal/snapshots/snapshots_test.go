@@ -1,0 +1,253 @@
+package snapshots
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/weftgraph/weft/graph"
+	"github.com/weftgraph/weft/internal/random"
+	"github.com/weftgraph/weft/io"
+	"github.com/weftgraph/weft/kernels"
+	"github.com/weftgraph/weft/model"
+	"github.com/weftgraph/weft/nn"
+	"github.com/weftgraph/weft/train/internal/workload"
+)
+
+// variants returns every model, with every task, aggregator, depth and way of forecasting taken in turn.
+func variants() (all []workload.Settings) {
+	for i, name := range model.Names(false) {
+		for j, task := range []string{"links", "forecast", "labels", "forecast", "links"} {
+			s := settingsFor(name, task)
+			s.Aggregate, s.Layers = []string{"sym", "max", "sum", "min", "mean"}[(i+j)%5], 1+(i+j)%2
+			s.Decoder, s.Change = j == 3, j != 3 || i%2 == 0
+			all = append(all, s)
+		}
+	}
+	return all
+}
+
+func label(s workload.Settings) string {
+	return fmt.Sprintf("%s/%s,%s,%d layers,decoder %v", s.Model, s.Task, s.Aggregate, s.Layers, s.Decoder)
+}
+
+var someWindows = []int{7, 9, 10, 23} // three overlap, and lie across a shard's border
+
+func TestEveryModelMatchesFiniteDifferences(t *testing.T) {
+	dataset := generate(t, changing)
+	for _, s := range variants() {
+		onRanks(t, 1, dataset, s, func(w *Workload) {
+			here, grads := w.gradients(someWindows, 4)
+			weights := w.download(w.params.Weights())
+			for _, p := range w.params.List() {
+				// Along the parameter's own gradient and a little askew. A rectifier, a maximum or a
+				// ranking may bend within one step or on one side, so the best of a few counts.
+				from, to := p.Span()
+				direction, want, norm := make([]float32, len(weights)), 0.0, distanceFromZero(grads[from:to])
+				for i := from; i < to; i++ {
+					direction[i] = float32(float64(grads[i])/max(norm, 1e-20) + random.Seed(1).At(i).Normal()/math.Sqrt(float64(to-from))/2)
+					want += float64(direction[i] * grads[i])
+				}
+				miss := math.Inf(1)
+				for step := float32(1.0 / 32); step > 2e-4 && miss > 0.01*math.Abs(want)+3e-5; step /= 2 {
+					at := func(by float32) float64 {
+						moved := slices.Clone(weights)
+						for i := from; i < to; i++ {
+							moved[i] += by * direction[i]
+						}
+						kernels.Upload(w.Stream, w.params.Weights(), moved)
+						loss, _ := w.gradients(someWindows, 4)
+						return loss
+					}
+					ahead, behind := (at(step)-here)/float64(step)-want, (here-at(-step))/float64(step)-want
+					miss = min(math.Abs(ahead+behind)/2, math.Abs(ahead), math.Abs(behind))
+				}
+				unused := strings.HasPrefix(p.Name(), "decoder.") && strings.HasSuffix(p.Name(), ".first") // it starts from the encoder's
+				if math.IsNaN(miss) || miss > 0.01*math.Abs(want)+3e-5 || (norm == 0) != unused {
+					t.Errorf("%s: %s: the slope misses the gradient's %.3g by %.3g", label(s), p.Name(), want, miss)
+				}
+			}
+		})
+	}
+}
+
+func distanceFromZero(values []float32) (sum float64) {
+	for _, x := range values {
+		sum += float64(x) * float64(x)
+	}
+	return math.Sqrt(sum)
+}
+
+// sparseLinks is a series with many idle nodes: no edges, and features of zero.
+func sparseLinks(t *testing.T) *io.Dataset {
+	var text strings.Builder
+	for i := range 400 {
+		key := random.Seed(5).At(i)
+		fmt.Fprintf(&text, "n%d,n%d,%d\n", i/8+key.At(0).Below(9), i/8+key.At(1).Below(30), i)
+	}
+	file := filepath.Join(t.TempDir(), "events.csv")
+	if err := os.WriteFile(file, []byte(text.String()), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	return importSnapshots(t, file, 40, 2)
+}
+
+// epoch trains as the loop does, and returns each step's loss, and then the validation score.
+func (w *Workload) epoch() (figures []float32) {
+	adam, losses := nn.NewAdam(w.params, 1e-3), kernels.Alloc[float32](w.Stream.Device(), w.Steps(), 1)
+	kernels.Run(w.Stream, kernels.Sum{Out: losses})
+	for step := range w.Steps() {
+		w.Learn(1, step, losses.RowRange(step, step+1))
+		w.Team.AllReduce(w.Stream, w.params.Grads()).Wait(w.Stream)
+		adam.Step()
+	}
+	return append(w.download(losses), float32(w.Evaluate(workload.Validation).Merit()))
+}
+
+func TestReuseChangesNoResult(t *testing.T) {
+	dataset, idle, worst := generate(t, changing), sparseLinks(t), 0.0
+	for _, s := range variants() {
+		for _, dataset := range map[bool][]*io.Dataset{true: {dataset, idle}, false: {dataset}}[s.Task == "links"] {
+			var figures, grads [2][]float32
+			var rows [2]int64
+			for i := range 2 {
+				s.Reuse = i == 0
+				onRanks(t, 1, dataset, s, func(w *Workload) {
+					_, grads[i] = w.gradients(someWindows, 4)
+					kernels.Run(w.Stream, kernels.Sum{Out: w.params.Grads()})
+					figures[i], rows[i] = w.epoch(), w.rowsComputed
+				})
+			}
+			for step, loss := range figures[1] {
+				limit := 1e-4
+				if miss := math.Abs(float64(figures[0][step] - loss)); step < len(figures[1])-1 {
+					worst = max(worst, miss)
+				} else if s.Task != "forecast" {
+					limit = 0.02 // a score of ranks, in which rounding may part a tie
+				}
+				if !(math.Abs(float64(figures[0][step]-loss)) <= limit) {
+					t.Errorf("%s: figure %d is %v with reuse, and %v without", label(s), step, figures[0][step], loss)
+				}
+			}
+			if d := distance(grads[0], grads[1]); d > 1e-5 {
+				t.Errorf("%s: the gradients differ by %.2g", label(s), d)
+			}
+			if dataset == idle && s.Model != "evolvegcn-h" && rows[0] > rows[1]*2/3 {
+				t.Errorf("%s: reuse computes %d rows of %d", label(s), rows[0], rows[1])
+			}
+		}
+	}
+	t.Logf("losses differ by at most %.2g", worst)
+}
+
+func TestRanksGiveOneRanksGradients(t *testing.T) {
+	dataset, worst := generate(t, changing), 0.0
+	for i, s := range variants() {
+		s.Borders = []string{"overlap", "fetch"}[i%2]
+		if i%3 == 0 && !s.Decoder {
+			s.NodeBatch = 25
+		}
+		var want []float32
+		for ranks := 1; ranks <= 3; ranks++ {
+			onRanks(t, ranks, dataset, s, func(w *Workload) {
+				rank, windows := w.Team.World().Rank(), someWindows
+				if ranks > 1 { // with three ranks, the last has nothing
+					windows = [][]int{someWindows[:1], someWindows[1:], nil}[rank]
+				}
+				if _, grads := w.gradients(windows, 4); ranks == 1 {
+					want = grads
+				} else if d := distance(grads, want); rank == 0 {
+					if worst = max(worst, d); d > 1e-5 {
+						t.Errorf("%s: %d ranks differ from one by %.2g", label(s), ranks, d)
+					}
+				}
+			})
+		}
+	}
+	t.Logf("worst relative error %.2g", worst)
+}
+
+func TestCacheAndBordersChangeNoBit(t *testing.T) {
+	dataset := generate(t, changing)
+	var want []float32
+	for _, c := range [][2]string{{"auto", "overlap"}, {"0%", "overlap"}, {"5%", "fetch"}} {
+		s := settingsFor("gcrn-m2", "links")
+		s.CacheSize, s.Borders = c[0], c[1]
+		onRanks(t, 2, dataset, s, func(w *Workload) {
+			if got := w.epoch(); w.Team.World().Rank() == 0 {
+				if want == nil {
+					want = got
+				}
+				if !slices.Equal(got, want) || w.aggregates.patched == 0 {
+					t.Errorf("%v: got %v, want %v, with %d patches", c, got, want, w.aggregates.patched)
+				}
+			}
+		})
+	}
+}
+
+// With a fanout above every degree nothing is left out, so mini-batches must give the whole graph's scores.
+func TestNodeBatchesCoverEveryNodeOnce(t *testing.T) {
+	dataset := generate(t, changing)
+	for _, s := range variants() {
+		if s.Decoder || s.Model == "evolvegcn-h" { // which ranks the nodes that are there
+			continue
+		}
+		var merits [2]float64
+		for i := range merits {
+			s.NodeBatch, s.Fanout = 17*i, 100
+			onRanks(t, 1, dataset, s, func(w *Workload) { merits[i] = w.Evaluate(workload.Test).Merit() })
+		}
+		if !(math.Abs(merits[0]-merits[1]) < 1e-4) {
+			t.Errorf("%s: %v whole, and %v in batches", label(s), merits[0], merits[1])
+		}
+	}
+}
+
+func TestSampledSumsAreRightOnAverageAndFollowTheDeltas(t *testing.T) {
+	star := func(leaves int32) *graph.Topology {
+		var delta graph.Delta
+		for leaf := range leaves {
+			delta.Added = append(delta.Added, graph.Edge{Src: 1 + leaf, Weight: float32(1 + leaf)})
+		}
+		return graph.Unfold(12, 1, []graph.Delta{delta}, nil).Snapshots[0].Topology
+	}
+	before, after, ones, total := star(10), star(11), &factors{source: slices.Repeat([]float32{1}, 12)}, 0.0
+	for draw := range 2000 {
+		m := &messages{fanout: 3, key: random.Seed(1).At(draw)}
+		var old, fresh terms
+		m.into(&old, before, ones, 0)
+		m.into(&fresh, after, ones, 0)
+		for _, c := range old.coefficients {
+			total += float64(c) / 2000
+		}
+		if len(old.sources) != 4 || old.sources[0] != 0 || !slices.Equal(old.sources, fresh.sources) && fresh.sources[3] != 11 {
+			t.Fatalf("heard %v, and with one more edge %v", old.sources, fresh.sources)
+		}
+	}
+	if math.Abs(total-56) > 1 {
+		t.Errorf("the sum is %v on average, not 56", total)
+	}
+}
+
+func TestRanksReadOnlyTheirShards(t *testing.T) {
+	recipe := changing
+	recipe.Nodes, recipe.Edges, recipe.Snapshots = 500, 4000, 100
+	dataset, all := generate(t, recipe), int64(0)
+	for shard := 0; shard*dataset.ShardLength < dataset.Snapshots; shard++ {
+		_, bytes, _ := dataset.ReadDeltas(shard)
+		all += bytes
+	}
+	s := settingsFor("tgcn", "links")
+	s.Window, s.Batch = 4, 8
+	onRanks(t, 4, dataset, s, func(w *Workload) {
+		w.epoch()
+		if share := float64(w.trainingBytes) / float64(all); share == 0 || share > 0.4 {
+			t.Errorf("rank %d read %.0f%% of the bytes", w.Team.World().Rank(), 100*share)
+		}
+	})
+}
