@@ -12,7 +12,13 @@ import (
 )
 
 // epochs compares TGN with PyG's. A turn is three epochs, of which the first warms up.
-func (s setup) epochs(file string) error {
+func (s setup) epochs() (err error) {
+	file := s.collegeMsg()
+	if s.data == "" {
+		if file, err = s.prepare("generated.txt", "generate", "events"); err != nil {
+			return err
+		}
+	}
 	var ours, theirs, ratios []float64
 	var result train.Result
 	var peer struct {
@@ -23,7 +29,7 @@ func (s setup) epochs(file string) error {
 	}
 	var ourMiB, theirMiB int64
 	for range s.rounds {
-		peak, err := measure(exec.Command(s.weft, "train", file, "-o", filepath.Join(s.scratch, "run"), "--force", "--epochs", "3", "--threads", "1", "--json"), &result)
+		peak, err := measure(s.train(file, "--epochs", "3"), &result)
 		if err != nil {
 			return err
 		}

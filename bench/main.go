@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"log"
@@ -11,6 +12,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -18,24 +20,58 @@ import (
 // A setup says where the programs are.
 type setup struct {
 	weft, python, peers, scratch string
-	rounds                       int
+	data                         string
+	rounds, turnEpochs           int
+	size                         size
+}
+
+// A part is one table.
+type part struct {
+	name      string
+	run       func(setup) error
+	rounds    int // unless -rounds says otherwise
+	needsData bool
+}
+
+var parts = []part{
+	{"products", setup.products, 15, false}, {"tgn", setup.epochs, 3, false},
+	{"forecast", setup.forecast, 3, true}, {"links", setup.links, 3, true}, {"large", setup.large, 3, false},
 }
 
 func main() {
 	var s setup
+	var names []string
+	for _, p := range parts {
+		names = append(names, p.name)
+	}
 	flag.StringVar(&s.weft, "weft", "bin/weft", "the binary to time")
 	flag.StringVar(&s.python, "python", "python3", "a Python with PyTorch and PyG")
 	flag.StringVar(&s.peers, "peers", "bench/peers", "the folder of the peers' scripts")
-	flag.IntVar(&s.rounds, "rounds", 3, "turns that each program gets")
-	data := flag.String("data", os.Getenv("WEFT_DATA"), "the folder of public data; without it, a stream is generated")
+	flag.StringVar(&s.data, "data", os.Getenv("WEFT_DATA"), "the folder of public data; without it, tgn generates a stream, and forecast and links are left out")
+	flag.IntVar(&s.rounds, "rounds", 0, "turns that each program gets (default 3, and 15 for products)")
+	flag.IntVar(&s.turnEpochs, "epochs", 2, "epochs in a turn of forecast, links and large")
+	flag.IntVar(&s.size.nodes, "nodes", 50_000, "nodes of large")
+	flag.IntVar(&s.size.edges, "edges", 1_000_000, "edges in each snapshot of large")
+	flag.IntVar(&s.size.features, "features", 128, "features of each node of large")
+	flag.IntVar(&s.size.snapshots, "snapshots", 20, "snapshots of large")
+	only := flag.String("only", strings.Join(names, ","), "the parts to run, with commas between")
 	flag.Parse()
 	log.SetFlags(0)
-	if err := s.run(*data); err != nil {
+	chosen := strings.Split(*only, ",")
+	for _, name := range chosen {
+		if !slices.Contains(names, name) {
+			log.Fatalf("bench: there is no part %q; -only takes %s", name, strings.Join(names, ", "))
+		}
+	}
+	if s.rounds < 0 || s.turnEpochs < 1 {
+		log.Fatal("bench: -rounds and -epochs must be above zero")
+	}
+	if err := s.run(chosen); err != nil {
 		log.Fatal("bench: ", err)
 	}
 }
 
-func (s setup) run(data string) (err error) {
+func (s setup) run(chosen []string) (err error) {
 	if s.scratch, err = os.MkdirTemp("", "weft-bench"); err != nil {
 		return err
 	}
@@ -43,18 +79,38 @@ func (s setup) run(data string) (err error) {
 	if err := pinToOneCore(); err != nil {
 		return err
 	}
-	file := filepath.Join(data, "events", "CollegeMsg.txt.gz")
-	if data == "" {
-		file = filepath.Join(s.scratch, "generated.txt")
-		if out, err := exec.Command(s.weft, "generate", "events", "-o", file).CombinedOutput(); err != nil {
-			return fmt.Errorf("%w: %s", err, out)
+	for _, p := range parts {
+		if !slices.Contains(chosen, p.name) {
+			continue
+		}
+		if p.needsData && s.data == "" {
+			fmt.Printf("\n%s is left out: it needs the public data, by WEFT_DATA or -data.\n", p.name)
+			continue
+		}
+		own := s
+		own.rounds = cmp.Or(s.rounds, p.rounds)
+		if err := p.run(own); err != nil {
+			return fmt.Errorf("%s: %w", p.name, err)
 		}
 	}
-	if err := s.products(); err != nil {
-		return err
-	}
-	return s.epochs(file)
+	return nil
 }
+
+// prepare has weft import or generate something under a name in the scratch folder, and returns its path.
+func (s setup) prepare(name string, args ...string) (string, error) {
+	path := filepath.Join(s.scratch, name)
+	if out, err := exec.Command(s.weft, append(args, "-o", path)...).CombinedOutput(); err != nil {
+		return "", fmt.Errorf("%w: %s", err, out)
+	}
+	return path, nil
+}
+
+// train returns the command of weft's turn.
+func (s setup) train(data string, args ...string) *exec.Cmd {
+	return exec.Command(s.weft, append([]string{"train", data, "-o", filepath.Join(s.scratch, "run"), "--force", "--threads", "1", "--json"}, args...)...)
+}
+
+func (s setup) collegeMsg() string { return filepath.Join(s.data, "events", "CollegeMsg.txt.gz") }
 
 // pinToOneCore binds this goroutine, and so the programs that it starts, to the last allowed processor.
 func pinToOneCore() error {

@@ -27,7 +27,7 @@ var shapes = []shape{
 
 // products compares the matrix product with PyTorch's. In each turn, each side's fastest call counts.
 func (s setup) products() error {
-	const calls, turns = 20, 15
+	const calls = 20
 	device, err := cpu.Open(1)
 	if err != nil {
 		return err
@@ -52,7 +52,7 @@ func (s setup) products() error {
 	for _, p := range shapes {
 		op := p.operands(stream, arena)
 		var ours, theirs, ratios []float64
-		for range turns {
+		for range s.rounds {
 			fastest, peers := math.Inf(1), 0.0
 			for range calls {
 				start := time.Now()
