@@ -134,6 +134,12 @@ func (d *Dataset) ReadLabels() ([]int32, error) {
 	return labels, nil
 }
 
+// ReadSides returns each node's side in a bipartite dataset: 0 for a source, 1 for a destination.
+func (d *Dataset) ReadSides() ([]uint8, error) {
+	sides := make([]uint8, d.Nodes)
+	return sides, d.readTable("nodes", func(f *hdf5.File, from, to int) { hdf5.Fill(f, "side", sides[from:to]) })
+}
+
 // packedDeltas are the arrays of a shard: the lists of all its deltas, end to end.
 type packedDeltas struct {
 	counts         []int64 // for each delta: removed, added, changed, links

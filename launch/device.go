@@ -60,11 +60,15 @@ func OpenStation(world *spmd.World, options DeviceOptions) (*Station, error) {
 	s := new(Station)
 	obstacle := firstObstacle(all, func(s seat) string { return s.NoGPU })
 	switch {
+	case kind == "cuda" && obstacle != "" && options.Kind == "auto":
+		return nil, fmt.Errorf("--tf32 and --nccl ask for a GPU, but there is none to use: %s", obstacle)
 	case kind == "cuda" && obstacle != "":
 		return nil, fmt.Errorf("cannot train on a GPU: %s", obstacle)
 	case kind != "cpu" && obstacle == "":
-		if options.Kind == "auto" {
+		if kind == "auto" {
 			s.Notes = append(s.Notes, "--device auto chose cuda: every rank sees a usable GPU")
+		} else if options.Kind == "auto" {
+			s.Notes = append(s.Notes, "--device auto chose cuda: --tf32 and --nccl apply to it")
 		}
 		return s, s.openGPU(world, all, options)
 	case kind == "auto":

@@ -2,6 +2,7 @@ package launch
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -72,6 +73,12 @@ func (s *Station) openGPU(world *spmd.World, all []seat, options DeviceOptions) 
 			return err
 		}
 		direct, transport = s.nccl, "NCCL and "+transport
+		if os.Getenv("CUDA_MODULE_LOADING") != "EAGER" {
+			s.Notes = append(s.Notes, "warning: CUDA_MODULE_LOADING is not EAGER, so loading a kernel can deadlock with NCCL; unset it")
+		}
+	}
+	if options.TF32 && card.Capability < 80 {
+		s.Notes = append(s.Notes, fmt.Sprintf("warning: --tf32 has no effect on %v; it needs an A100 or later", card))
 	}
 	s.Kind, s.Team = "cuda", world.NewTeam(s.Device, direct)
 	name := strings.TrimSuffix(fmt.Sprintf("%v, %s", card, inventory.Memory(card.UUID)), ", ")

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/weftgraph/weft/internal/usage"
+	"github.com/weftgraph/weft/kernels/cuda"
 	"github.com/weftgraph/weft/spmd"
 )
 
@@ -63,6 +64,7 @@ func World() (*spmd.World, error) {
 	if size <= 1 {
 		return spmd.Alone(), nil
 	}
+	cuda.LoadEagerly() // an MPI built for CUDA starts the driver as it loads
 	world, err := spmd.MPI(launcher.mpich)
 	if err == nil && world.Size() != size {
 		// Without this check, each process would train alone and say nothing.

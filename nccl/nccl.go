@@ -65,7 +65,8 @@ type Communicator struct {
 
 // Open joins the ranks' devices, which must be different cards. All ranks call it together.
 func Open(world *spmd.World, device *kernels.Device) (*Communicator, error) {
-	if _, err := Load(); err != nil {
+	library, err := Load()
+	if err != nil {
 		return nil, err
 	}
 	var id C.weft_nccl_id
@@ -81,10 +82,14 @@ func Open(world *spmd.World, device *kernels.Device) (*Communicator, error) {
 	device.Enter()
 	defer device.Leave()
 	var handle C.uintptr_t
-	err := check(C.weft_ncclCommInitRankConfig(&handle, C.int(world.Size()), id, C.int(world.Rank()), unsafe.Pointer(&config)))
+	err = check(C.weft_ncclCommInitRankConfig(&handle, C.int(world.Size()), id, C.int(world.Rank()), unsafe.Pointer(&config)))
 	c.handle = handle
 	defer runtime.KeepAlive(&handle) // NCCL's own thread may write it again until it has settled
-	return c, c.settle(err)
+	if err = c.settle(err); err != nil {
+		// Builds for CUDA 12 and 13 have one name, and only this call tells them apart.
+		err = fmt.Errorf("cannot start NCCL %s, which must be built for a CUDA that the driver runs (WEFT_LIBNCCL names another): %w", library, err)
+	}
+	return c, err
 }
 
 // settle waits until NCCL has taken the latest call in, before which neither the communicator nor
@@ -153,6 +158,9 @@ func (c *Communicator) Close() error {
 func (c *Communicator) Abort() {
 	if handle := c.handle; handle != 0 {
 		c.handle = 0
+		defer func() { _ = recover() }() // a card that has failed may not be entered, and its error is known already
+		c.device.Enter()                 // or NCCL would make a context on the first card
+		defer c.device.Leave()
 		C.weft_ncclCommAbort(handle)
 	}
 }

@@ -83,7 +83,7 @@ func run(t *testing.T, program string, ranks int, timeout string, options ...gpu
 }
 
 func pass(t *testing.T, program string, ranks int, options ...gpudouble.Option) {
-	if out, err := run(t, program, ranks, "60s", options...); err != nil || strings.Count(out, "passed") != ranks || strings.Contains(out, "gpudouble: ") {
+	if out, err := run(t, program, ranks, map[bool]string{true: "25s", false: "60s"}[gputest.Real()], options...); err != nil || strings.Count(out, "passed") != ranks || strings.Contains(out, "gpudouble: ") {
 		t.Errorf("%v\n%s", err, out)
 	}
 }
@@ -94,6 +94,9 @@ func TestGPUConformsOverNCCL(t *testing.T) {
 		driver, err := cuda.Start()
 		if err != nil {
 			t.Fatal(err)
+		}
+		if _, err := nccl.Load(); err != nil {
+			t.Skip(err)
 		}
 		cards = len(driver.Cards)
 	}

@@ -14,7 +14,7 @@ LIBRARY_PATH=$(folders --libs-only-L)${LIBRARY_PATH:+:$LIBRARY_PATH}
 export C_INCLUDE_PATH LIBRARY_PATH
 
 go build -tags hdf5static -ldflags '-s -w' -o "$bundle/weft" ./cmd/weft
-for package in kernels/cuda nccl train/internal/events; do
+for package in kernels/cuda nccl train/internal/events cmd/weft; do
 	go test -c -vet=off -tags hdf5static -ldflags '-s -w' -o "$bundle/$(basename $package).test" ./$package
 done
 cp scripts/gpu-check.sh "$bundle/run"

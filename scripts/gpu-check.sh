@@ -4,8 +4,8 @@ set -u
 here=$(cd "$(dirname "$0")" && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-export WEFT_REAL_GPU=1
-failed=""
+export WEFT_REAL_GPU=1 NCCL_DEBUG="${NCCL_DEBUG:-WARN}"
+failed="" skipped=""
 
 # part NAME SECONDS COMMAND...: the limits add up to under five minutes.
 part() {
@@ -16,23 +16,35 @@ part() {
 	status=$?
 	grep -Ev '^(=== |    --- PASS: .*/.*/|PASS$|goos|goarch|pkg|cpu:)' "$scratch/log"
 	[ $status != 124 ] || echo "it ran past its $limit s"
+	skipped="$skipped$(sed -n 's/^ *--- SKIP: \([^ ]*\).*/ \1/p' "$scratch/log" | tr -d '\n')"
 	[ $status = 0 ] || failed="$failed, $name"
 }
 
-part "This machine" 20 "$here/weft" doctor
-if ! grep -q '^gpu  *ok' "$scratch/log" || ! grep -q '^cublas  *ok' "$scratch/log"; then
-	printf '\nFAILED: there is no GPU to check; the lines above say what is missing.\n'
+part "This machine" 15 "$here/weft" doctor
+cards=$(grep -c '^gpu  *ok' "$scratch/log")
+if [ "$cards" = 0 ] || ! grep -q '^cublas  *ok' "$scratch/log"; then
+	printf '\nFAILED: weft cannot use a GPU here; the lines above say why.\n'
 	exit 1
 fi
-part "Operations" 50 "$here/cuda.test" -test.run '^TestGPU' -test.v
-part "Collectives" 60 "$here/nccl.test" -test.run '^TestGPU' -test.v
-part "CPU against GPU" 45 "$here/events.test" -test.run '^TestGPU' -test.v
-part "Timings of operations" 20 "$here/cuda.test" -test.run '^$' -test.bench . -test.benchtime 100ms
-part "A generated stream" 5 "$here/weft" generate events -o "$scratch/data" --nodes 2000 --edges "${WEFT_CHECK_EVENTS:-60000}"
-for flags in "--device cpu" "--device cuda" "--device cuda --batch 2000" "--device cuda --batch 2000 --tf32"; do
-	# shellcheck disable=SC2086 # the flags are words
-	part "Epochs with $flags" 20 "$here/weft" train "$scratch/data" -o "$scratch/run" --force --epochs 2 $flags
-done
+part "Operations" 30 "$here/cuda.test" -test.run '^TestGPU' -test.v
+part "Collectives" 65 "$here/nccl.test" -test.run '^TestGPU' -test.v
+part "CPU against GPU, on events" 25 "$here/events.test" -test.run '^TestGPU' -test.v
+part "CPU against GPU, on snapshots" 70 "$here/weft.test" -test.run '^TestGPUTrains' -test.v
+part "Timings of operations" 15 "$here/cuda.test" -test.run '^$' -test.bench . -test.benchtime 100ms
+part "A generated stream" 4 "$here/weft" generate events -o "$scratch/data" --nodes 2000 --edges "${WEFT_CHECK_EVENTS:-40000}"
 
+# epochs SECONDS FLAG...
+epochs() {
+	seconds=$1
+	shift
+	part "Epochs with $*" "$seconds" "$here/weft" train "$scratch/data" -o "$scratch/run" --force --epochs 2 "$@"
+}
+epochs 15 --device cpu
+epochs 10 --device cuda
+epochs 10 --device cuda --batch 2000
+epochs 10 --device cuda --batch 2000 --tf32
+[ "$cards" = 1 ] || epochs 25 --device cuda --batch 2000 -n 2
+
+[ -z "$skipped" ] || printf '\nNot checked on this machine:%s\n' "$skipped"
 [ -z "$failed" ] || { printf '\nFAILED: %s\n' "${failed#, }" && exit 1; }
-printf '\nAll passed.\n'
+printf '\nAll that ran has passed.\n'

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/weftgraph/weft/internal/usage"
 	"github.com/weftgraph/weft/io"
@@ -73,7 +74,7 @@ func checkSplit(data io.Data) (err error) {
 	return err
 }
 
-// checkResumable lets only the end of training move.
+// checkResumable lets only those settings change that change no step.
 func (job Job) checkResumable(ctx context.Context, run *io.Run, stored Settings) error {
 	chosen := stored
 	given := job.Choose(&chosen)
@@ -81,7 +82,7 @@ func (job Job) checkResumable(ctx context.Context, run *io.Run, stored Settings)
 		return err
 	}
 	for _, flag := range given {
-		if flag != "epochs" && flag != "patience" && values(chosen)[flag] != values(stored)[flag] {
+		if !slices.Contains([]string{"epochs", "patience", "cache-size", "borders"}, flag) && values(chosen)[flag] != values(stored)[flag] {
 			return usage.Errorf("a resumed run keeps its settings, so --%s cannot change; leave it out, or start again with --force", flag)
 		}
 	}

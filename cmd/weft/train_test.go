@@ -62,7 +62,7 @@ func TestRanksThreadsAndLaunchersAgree(t *testing.T) {
 }
 
 func timeless(r train.Result) train.Result {
-	r.Epochs, r.BytesSent, r.StateBytes, r.PeakMemoryBytes = slices.Clone(r.Epochs), nil, nil, nil
+	r.Epochs, r.BytesSent, r.StateBytes, r.PeakMemoryBytes, r.Tallies = slices.Clone(r.Epochs), nil, nil, nil, nil
 	for i := range r.Epochs {
 		r.Epochs[i].TrainSeconds = 0
 	}

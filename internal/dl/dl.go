@@ -18,6 +18,7 @@ static void *open_library(const char *path, int global, char **error) {
 import "C"
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -29,6 +30,7 @@ import (
 type Search struct {
 	Setting string   // an environment variable that, when set, names the only file to try
 	Files   []string // sonames or paths, best first
+	Name    string   // what to call the library if none is found; by default the first file
 	Global  bool     // whether libraries loaded later may see its symbols
 }
 
@@ -43,7 +45,7 @@ func (s Search) Open() (*Library, error) {
 	if file := os.Getenv(s.Setting); file != "" {
 		library, err := open(file, s.Global)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", s.Setting, err)
+			return nil, fmt.Errorf("%s names a file that does not load (%w)", s.Setting, err)
 		}
 		return library, nil
 	}
@@ -60,7 +62,7 @@ func (s Search) Open() (*Library, error) {
 	if broken != nil {
 		return nil, broken
 	}
-	return nil, fmt.Errorf("%s was not found", s.Files[0])
+	return nil, fmt.Errorf("%s was not found", cmp.Or(s.Name, s.Files[0]))
 }
 
 func open(file string, global bool) (*Library, error) {
@@ -74,6 +76,9 @@ func open(file string, global bool) (*Library, error) {
 	handle := C.open_library(path, flag, &message)
 	if handle == nil {
 		defer C.free(unsafe.Pointer(message))
+		if text := C.GoString(message); strings.Contains(text, "libstdc++") {
+			return nil, fmt.Errorf("%s (it needs its own libstdc++, so put its folder on LD_LIBRARY_PATH)", text)
+		}
 		return nil, errors.New(C.GoString(message))
 	}
 	return &Library{File: file, handle: handle}, nil

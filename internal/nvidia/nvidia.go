@@ -5,6 +5,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/weftgraph/weft/internal/dl"
 )
@@ -12,10 +14,9 @@ import (
 // Search looks for the sonames, best first: on the loader's path, in a CUDA toolkit, in the conda
 // environment, and in pip's nvidia packages. The environment variable named by setting overrides it.
 func Search(setting string, sonames ...string) dl.Search {
-	search, folders := dl.Search{Setting: setting}, folders()
-	for _, soname := range sonames {
-		search.Files = append(search.Files, soname)
-		for _, folder := range folders {
+	search := dl.Search{Setting: setting, Files: slices.Clone(sonames), Name: strings.Join(sonames, " or ")}
+	for _, folder := range folders() {
+		for _, soname := range sonames {
 			found, _ := filepath.Glob(filepath.Join(folder, soname)) // a malformed pattern finds nothing
 			search.Files = append(search.Files, found...)
 		}

@@ -26,6 +26,7 @@ INLINE void segment_sum(const weft_segment_sum_op *op, weft_share share) {
 		if (far && i + 1 < i_end)
 			EACH_ENTRY(j, op->by, i + 1)
 				for (i64 c = 0; c < cols; c += 16) __builtin_prefetch(row(op->in, op->by.rows.at[j]) + c);
+		if (op->accumulate && op->by.starts.at[i] == op->by.starts.at[i + 1]) continue;
 		for (i64 first = 0; first < whole; first += 8 * LANES) sum_block(op, i, first);
 		if (whole == cols) continue;
 		mix_begin(&m, row(op->out, i) + whole, cols - whole, op->accumulate);

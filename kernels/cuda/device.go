@@ -82,6 +82,9 @@ func (d *device) explain(doing string, err error) error {
 	if errors.Is(err, driver.OutOfMemory) || errors.Is(err, blas.ErrOutOfMemory) {
 		return fmt.Errorf("%v is out of memory and cannot %s; lower --batch or --width, free the card, or use --device cpu", d.card, doing)
 	}
+	if errors.Is(err, driver.Busy) {
+		return fmt.Errorf("%v is taken, and allows one process at a time; start one rank for each free card", d.card)
+	}
 	return fmt.Errorf("%v cannot %s: %w; check the card with nvidia-smi and weft doctor, or use --device cpu", d.card, doing, err)
 }
 

@@ -147,6 +147,9 @@ func Benchmark(b *testing.B, device *kernels.Device) {
 		for _, size := range r.real {
 			b.Run(r.label(size), func(b *testing.B) {
 				c := rig.build(r, size, true)
+				run(c.forward) // a library may load its kernels at their first use
+				run(c.backward)
+				c.stream.Wait()
 				b.ResetTimer()
 				for range b.N {
 					run(c.forward)

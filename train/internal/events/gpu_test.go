@@ -47,11 +47,16 @@ func TestGPUTrainsAsTheCPUDoes(t *testing.T) {
 				got, counters := e.onGPU(t)
 				worst := 0.0
 				for step := range want {
-					worst = max(worst, math.Abs(float64(got[step]["loss"][0]-want[step]["loss"][0])))
+					// A real card rounds otherwise. Now and then that flips a rectifier, and Adam widens the gap.
+					miss, limit := math.Abs(float64(got[step]["loss"][0]-want[step]["loss"][0])), 1e-4
+					if worst = max(worst, miss); gputest.Real() && step >= 3 {
+						limit = 2e-3
+					}
+					if !(miss <= limit) {
+						t.Errorf("step %d: the losses differ by %.2g", step, miss)
+					}
 				}
-				if t.Logf("losses differ by at most %.2g in %d steps", worst, e.Steps); worst > 1e-4 {
-					t.Error("that is too much")
-				}
+				t.Logf("losses differ by at most %.2g in %d steps", worst, e.Steps)
 				for name, values := range want[1] {
 					if d := distance(got[1][name], values); d > 1e-4 {
 						t.Errorf("%s of the second step: relative error %.2g", name, d)

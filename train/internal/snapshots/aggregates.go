@@ -79,9 +79,7 @@ func (a *aggregates) of(t int) kernels.Matrix {
 		kernels.Run(a.stream, kernels.Join{Out: entry(slot), Parts: [8]kernels.Source{{In: entry(from)}}})
 	}
 	for next := base + 1; next <= t; next++ {
-		c := a.changeTo(held, next-held.first)
-		a.apply(entry(slot), p, &c.amend, true)
-		a.apply(entry(slot), p, &c.redo, false)
+		a.apply(entry(slot), p, a.changeTo(held, next-held.first))
 		a.patched++
 	}
 	return entry(slot)
@@ -103,18 +101,16 @@ func (a *aggregates) compute(out kernels.Matrix, held *stretch, t int) {
 	a.reduce(out, p, &a.whole, false)
 }
 
-func (a *aggregates) apply(entry kernels.Matrix, p *part, patch *patch, accumulate bool) {
-	if len(patch.rows) == 0 {
-		return
+func (a *aggregates) apply(entry kernels.Matrix, p *part, c *change) {
+	if len(c.amend.columns) > 0 {
+		a.reduce(entry, p, &c.amend, true)
 	}
-	a.scratch.Release(kernels.Mark{})
-	rows, touched := a.flights.Rows(patch.rows), a.scratch.Matrix(len(patch.rows), entry.Cols())
-	if accumulate {
-		a.flights.Send()
-		kernels.Run(a.stream, kernels.Join{Out: touched, Parts: [8]kernels.Source{{In: entry, Rows: rows}}})
+	if len(c.redone) > 0 {
+		a.scratch.Release(kernels.Mark{})
+		rows, redone := a.flights.Rows(c.redone), a.scratch.Matrix(len(c.redone), entry.Cols())
+		a.reduce(redone, p, &c.redo, false)
+		kernels.Run(a.stream, kernels.Put{Out: entry, In: redone, Rows: rows})
 	}
-	a.reduce(touched, p, &patch.sparse, accumulate)
-	kernels.Run(a.stream, kernels.Put{Out: entry, In: touched, Rows: rows})
 }
 
 func (a *aggregates) reduce(out kernels.Matrix, p *part, terms *sparse, accumulate bool) {

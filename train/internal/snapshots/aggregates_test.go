@@ -6,8 +6,10 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/weftgraph/weft/graph"
+	"github.com/weftgraph/weft/plan"
 )
 
 // denseAggregate is the definition of each aggregator, on a dense matrix of weights by destination.
@@ -96,7 +98,7 @@ func randomDeltas(r *rand.Rand, aggregator string, nodes, width, length int) (de
 				if old > 0 {
 					d.Removed = append(d.Removed, graph.Edge{Src: int32(u), Dst: int32(v), Weight: float32(old)})
 				}
-				if weights[v][u] = float64(r.IntN(2)*(1+r.IntN(8))) / 4; weights[v][u] > 0 {
+				if weights[v][u] = []float64{0, 0, 0, 0, 0.25, 1, 1.75, 1 << 24}[r.IntN(7+r.IntN(9)/8)]; weights[v][u] > 0 {
 					d.Added = append(d.Added, graph.Edge{Src: int32(u), Dst: int32(v), Weight: float32(weights[v][u])})
 				}
 			}
@@ -112,4 +114,40 @@ func randomDeltas(r *rand.Rand, aggregator string, nodes, width, length int) (de
 		deltas, want = append(deltas, d), append(want, denseAggregate(aggregator, weights, x))
 	}
 	return deltas, want
+}
+
+// BenchmarkIncremental aggregates a shard's snapshots both ways in turn, and reports how many times
+// faster a patch is: when its change is known, as in every epoch but the first, and when it must be found.
+func BenchmarkIncremental(b *testing.B) {
+	dataset := generate(b, graph.SeriesRecipe{Nodes: 50_000, Edges: 1_000_000, Snapshots: 8, Features: 128, Churn: 0.01, FeatureChurn: 0.01})
+	for _, name := range []string{"sum", "mean", "sym", "max"} {
+		b.Run(name, func(b *testing.B) {
+			s := settingsFor("gcrn-m1", "links")
+			s.Aggregate = name
+			onRanks(b, 1, dataset, s, func(w *Workload) {
+				pass := func(fallBack float64) float64 {
+					w.aggregates.fallBack, w.aggregates.cache = fallBack, plan.NewCache(2)
+					w.aggregates.cache.Foresee([]int{0, 1, 0, 2, 1, 3, 2, 4, 3, 5, 4, 6, 5, 7, 6})
+					w.flights.Next()
+					w.aggregates.of(0)
+					start := time.Now()
+					for t := 1; t < 8; t++ { // each copies the one before, which is still wanted
+						w.flights.Next()
+						w.aggregates.of(t)
+						w.aggregates.of(t - 1)
+					}
+					return time.Since(start).Seconds() / 7
+				}
+				var known, found []float64
+				for pass(0); b.Loop(); {
+					_, held := w.store.at(0)
+					clear(held.part.changes)
+					scratch := pass(0)
+					found, known = append(found, scratch/pass(s.FallBack)), append(known, scratch/pass(s.FallBack))
+				}
+				b.ReportMetric(slices.Sorted(slices.Values(known))[len(known)/2], "x-known")
+				b.ReportMetric(slices.Sorted(slices.Values(found))[len(found)/2], "x-found")
+			})
+		})
+	}
 }

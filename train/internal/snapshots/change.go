@@ -1,6 +1,7 @@
 package snapshots
 
 import (
+	"math"
 	"slices"
 
 	"github.com/weftgraph/weft/graph"
@@ -13,22 +14,12 @@ import (
 // of terms covers added, removed and reweighted edges, changed features, and changed degrees. That
 // is why an aggregate is kept without its nodes' own Target, which any change of degree would alter.
 type change struct {
-	amend patch // combined with the rows' old values
+	amend sparse // for every row, most of them empty; combined with the rows' old values
 	// redo replaces rows. A maximum cannot be un-taken, so a row that loses a term is made again.
 	// Remembering winners would spare few: with many features, nearly every term wins somewhere.
-	redo     patch
-	fallBack bool // the patches would cost too much of what starting again does
-}
-
-// A patch is a sparse matrix over feature versions, for some rows of an aggregate.
-type patch struct {
-	sparse
-	rows []int32
-}
-
-func (p *patch) endRow(row int) {
-	p.sparse.endRow()
-	p.rows = append(p.rows, int32(row))
+	redo     sparse
+	redone   []int32 // its rows
+	fallBack bool    // the patches would cost too much of what starting again does
 }
 
 // changeTo returns the change into a stretch's i-th snapshot, for i > 0.
@@ -51,12 +42,12 @@ func (a *aggregates) changeTo(held *stretch, i int) *change {
 	}
 	for row := 0; row < rows && !c.fallBack; row++ {
 		node := p.nodes.member(row)
-		if a.untouched(before.Topology, now.Topology, node) {
-			continue
+		if !a.untouched(before.Topology, now.Topology, node) {
+			a.messages.into(&a.before, before.Topology, was, node)
+			a.messages.into(&a.now, now.Topology, is, node)
+			a.compare(c, p, before, now, row)
 		}
-		a.messages.into(&a.before, before.Topology, was, node)
-		a.messages.into(&a.now, now.Topology, is, node)
-		a.compare(c, p, before, now, row)
+		c.amend.endRow()
 		c.fallBack = float64(len(c.amend.columns)+len(c.redo.columns)) > a.fallBack*float64(total)
 	}
 	if c.fallBack {
@@ -82,31 +73,31 @@ func (a *aggregates) untouched(before, now *graph.Topology, node int32) bool {
 
 // compare adds to a change the difference between a row's terms in a.before and in a.now.
 func (a *aggregates) compare(c *change, p *part, before, now *graph.Snapshot, row int) {
-	start, lost := len(c.amend.columns), false
+	start, lost, left := len(c.amend.columns), float32(0), float32(0)
 	old, fresh := a.before, a.now
 	for i, j := 0, 0; i < len(old.sources) || j < len(fresh.sources); {
 		removed := i < len(old.sources) && (j == len(fresh.sources) || old.sources[i] <= fresh.sources[j])
 		added := j < len(fresh.sources) && (i == len(old.sources) || fresh.sources[j] <= old.sources[i])
 		if removed && added && old.coefficients[i] == fresh.coefficients[j] && before.Rows[old.sources[i]] == now.Rows[old.sources[i]] {
-			i, j = i+1, j+1
+			i, j, left = i+1, j+1, max(left, fresh.coefficients[j], -fresh.coefficients[j])
 			continue
 		}
 		if removed {
 			c.amend.add(p.versions.place(before.Rows[old.sources[i]]), -old.coefficients[i])
-			i, lost = i+1, true
+			i, lost = i+1, max(lost, old.coefficients[i], -old.coefficients[i], math.SmallestNonzeroFloat32)
 		}
 		if added {
 			c.amend.add(p.versions.place(now.Rows[fresh.sources[j]]), fresh.coefficients[j])
 			j++
 		}
 	}
-	// A row is also made again if that takes no more terms, as when it loses all its neighbours. So an idle node's aggregate is exact.
-	if count := len(c.amend.columns) - start; lost && a.messages.Reduce != nn.BySum || count >= len(fresh.sources) {
+	// A row is also made again if that takes no more terms, or if what is taken away dwarfs what
+	// stays, whose digits the sum has then lost.
+	if lost > 0 && a.messages.Reduce != nn.BySum || len(c.amend.columns)-start >= len(fresh.sources) || lost > 16*left {
 		c.amend.columns, c.amend.values = c.amend.columns[:start], c.amend.values[:start]
-		a.addTerms(&c.redo.sparse, p, now)
-		c.redo.endRow(row)
-	} else if count > 0 {
-		c.amend.endRow(row)
+		a.addTerms(&c.redo, p, now)
+		c.redo.endRow()
+		c.redone = append(c.redone, int32(row))
 	}
 }
 

@@ -26,22 +26,39 @@ func Check(dataset *io.Dataset, s workload.Settings, room int) error {
 	if s.Task == "links" && dataset.Links == nil {
 		return usage.Errorf("a signal has no links to predict; use --task forecast")
 	}
-	if _, err := cacheBytes(s.CacheSize, dataset.Manifest, room); err != nil {
+	if bytes, err := cacheBytes(s.CacheSize, dataset.Manifest, room); err != nil {
 		return err
+	} else if bytes > room {
+		return fmt.Errorf("--cache-size asks for %d MiB, but the device has %d MiB; lower it", bytes>>20, room>>20)
 	}
 	if _, err := splitWindows(dataset.Manifest, s); err != nil {
 		return err
 	}
-	hops, floats := probe(dataset.NodeFeatures, s)
-	rows, fix := float64(dataset.Nodes), "train on some nodes at a time with --node-batch, or lower --window or --width"
-	if s.NodeBatch > 0 {
-		rows, fix = min(rows, float64(s.NodeBatch)*math.Pow(float64(s.Fanout+1), float64(hops))), "lower --node-batch or --fanout"
+	return checkRoom(dataset.Manifest, s, room)
+}
+
+// checkRoom supposes that a window reaches every node that it can.
+func checkRoom(m io.Manifest, s workload.Settings, room int) error {
+	found := probe(m.NodeFeatures, s)
+	rows, degree := float64(m.Nodes), 1+float64(m.Edges)/float64(m.Nodes)
+	fix := "train on some nodes at a time with --node-batch, or lower --window or --width"
+	switch {
+	case found.layout == model.Whole && s.NodeBatch > 0:
+		return usage.Errorf("--model %s ranks all nodes against each other, so it cannot take them a few at a time; leave out --node-batch", s.Model)
+	case found.layout == model.Whole:
+		fix = "lower --window or --width, or choose another model"
+	case s.NodeBatch > 0:
+		if degree = min(degree, float64(s.Fanout+1)); found.layout == model.Integrated {
+			found.hops *= s.Window
+		}
+		rows, fix = min(rows, float64(s.NodeBatch)*math.Pow(degree, float64(found.hops))), "lower --node-batch, --fanout or --window, or choose a stacked model"
 	}
 	steps := s.Window
 	if s.Decoder {
 		steps += s.Horizon
 	}
-	if need := 4 * rows * float64(steps*floats+2*dataset.NodeFeatures); need > float64(room) {
+	const wordsAnEdge = 4
+	if need := 4 * rows * (float64(steps)*(float64(found.floats)+wordsAnEdge*degree) + 2*float64(m.NodeFeatures)); need > float64(room) {
 		return fmt.Errorf("a window needs about %.0f MiB, but the device has %d MiB; %s", need/(1<<20), room>>20, fix)
 	}
 	return nil
@@ -49,7 +66,7 @@ func Check(dataset *io.Dataset, s workload.Settings, room int) error {
 
 func readLabels(dataset *io.Dataset, seed uint64) (classes []int32, splits []workload.Split, err error) {
 	if len(dataset.Classes) < 2 {
-		return nil, nil, usage.Errorf("--task labels needs a dataset with two classes or more; import it with --labels")
+		return nil, nil, usage.Errorf("--task labels needs a dataset with two classes or more; make one by import snapshots --labels")
 	}
 	if classes, err = dataset.ReadLabels(); err != nil {
 		return nil, nil, err
@@ -68,7 +85,8 @@ func splitWindows(m io.Manifest, s workload.Settings) (windows [3][]int, err err
 		cuts := []int{0, m.Snapshots * 7 / 10, m.Snapshots * 8 / 10, m.Snapshots}
 		for i, split := range order {
 			if s.Window > cuts[2]-cuts[1]-s.Horizon {
-				return windows, usage.Errorf("--window %d and --horizon %d do not fit: the validation split has %d of the %d steps, and they may add up to no more", s.Window, s.Horizon, cuts[2]-cuts[1], m.Snapshots)
+				return windows, usage.Errorf("--window %d and --horizon %d do not fit: the validation split has %d of the %d steps, and they may add up to no more; try --window %d --horizon 1",
+					s.Window, s.Horizon, cuts[2]-cuts[1], m.Snapshots, max(cuts[2]-cuts[1]-2, 1))
 			}
 			for t := cuts[i] + s.Window; t+s.Horizon <= cuts[i+1]; t++ {
 				windows[split] = append(windows[split], t)
@@ -119,9 +137,15 @@ func build(params *nn.Params, features int, s workload.Settings) (model.Snapshot
 	return entry.Snapshot(setup), setup.Aggregator
 }
 
-// probe runs a model on two snapshots of no nodes. So it learns, of any model, how many edges away
-// a node can matter within a snapshot, and how many floats a node takes up in each.
-func probe(features int, s workload.Settings) (hops, floats int) {
+// A profile is what the trainer needs to know of a model.
+type profile struct {
+	layout model.Layout
+	hops   int // how many edges away a node can matter, within one snapshot
+	floats int // that a node takes up in each snapshot
+}
+
+// probe finds any model's profile, by running it on two snapshots of no nodes.
+func probe(features int, s workload.Settings) profile {
 	device := kernels.Plain()
 	defer device.Close()
 	params, feed := nn.NewParams(device.NewStream(), 0), nn.NewFeed(device)
@@ -135,7 +159,7 @@ func probe(features int, s workload.Settings) (hops, floats int) {
 		steps[i].Features = steps[i].Graph.Features()
 	}
 	encoder.Run(steps, make([]model.State, encoder.Layers))
-	return max(frames[0].passes, frames[1].passes), tape.EmptyColumns() // of two steps, which stands for one with its gradients
+	return profile{encoder.Layout, max(frames[0].passes, frames[1].passes), tape.EmptyColumns()} // of two steps, which stands for one with its gradients
 }
 
 // An emptyFrame counts the passes over its edges. No message travels further than there are passes.

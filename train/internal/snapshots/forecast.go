@@ -1,6 +1,7 @@
 package snapshots
 
 import (
+	"errors"
 	"fmt"
 	"math"
 
@@ -26,7 +27,7 @@ func newForecast(w *Workload) task {
 }
 
 func (k *forecast) protocol() string {
-	return fmt.Sprintf("%d steps from the %d before, in the signal's own units; errors pooled over nodes and steps, without missing values", k.settings.Horizon, k.settings.Window)
+	return fmt.Sprintf("each node's first feature, in its own units, for a horizon of %d after a window of %d; errors pooled over nodes and steps, without missing values", k.settings.Horizon, k.settings.Window)
 }
 
 func missing(x float32) bool { return math.IsNaN(float64(x)) }
@@ -47,7 +48,7 @@ func (k *forecast) last(t int, node int32) float32 {
 }
 
 func (k *forecast) sample(t int, f focus) *sample {
-	s := &sample{t: t, nodes: f.nodes, rows: len(f.nodes)}
+	s := &sample{t: t, nodes: f.nodes, rows: len(f.nodes), whole: len(k.everyNode)}
 	for _, node := range f.nodes {
 		base := float32(0)
 		if k.settings.Change {
@@ -150,6 +151,9 @@ func (*forecast) judge(t *tally, s *sample, guesses []float32) {
 }
 
 func (k *forecast) score(t *tally) workload.Scores {
+	if t.sums[0] == 0 {
+		panic(kernels.Failure{Err: errors.New("every value of the validation or the test steps is missing; import a part of the signal that has some")})
+	}
 	unit := k.statistics.Deviation[0]
 	return workload.Scores{"rmse": unit * math.Sqrt(t.sums[1]/t.sums[0]), "mae": unit * t.sums[2] / t.sums[0]}
 }

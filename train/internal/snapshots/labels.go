@@ -13,10 +13,15 @@ import (
 type labels struct {
 	*Workload
 	decide *nn.Linear
+	sizes  map[workload.Split]int
 }
 
 func newLabels(w *Workload) task {
-	return &labels{w, nn.NewLinear(w.params, "decide", w.settings.Width, len(w.store.dataset.Classes))}
+	k := &labels{w, nn.NewLinear(w.params, "decide", w.settings.Width, len(w.store.dataset.Classes)), map[workload.Split]int{}}
+	for _, split := range w.nodeSplits {
+		k.sizes[split]++
+	}
+	return k
 }
 
 // splitNodes deals the labelled nodes 70/15/15 at random. The others are in no split.
@@ -42,7 +47,7 @@ func (*labels) protocol() string {
 }
 
 func (k *labels) sample(t int, f focus) *sample {
-	s := &sample{t: t}
+	s := &sample{t: t, whole: k.sizes[f.split]}
 	for _, node := range f.nodes {
 		if k.nodeSplits[node] == f.split {
 			s.nodes, s.classes, s.rows = append(s.nodes, node), append(s.classes, k.classes[node]), s.rows+1

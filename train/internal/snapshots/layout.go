@@ -87,7 +87,7 @@ func (w *Workload) ask(s *sample, l *layout) question {
 // reach returns the given nodes, and after them all that the model can carry to them within one
 // snapshot. Without reuse, that is every node.
 func (w *Workload) reach(t int, nodes []int32) []int32 {
-	everyNode := !w.settings.Reuse || w.encoder.Layout == model.Whole && w.settings.NodeBatch == 0
+	everyNode := !w.settings.Reuse || w.encoder.Layout == model.Whole
 	if len(nodes) == len(w.everyNode) || w.hops == 0 && !everyNode {
 		return nodes
 	}

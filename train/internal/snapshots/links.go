@@ -1,7 +1,10 @@
 package snapshots
 
 import (
+	"slices"
+
 	"github.com/weftgraph/weft/graph"
+	"github.com/weftgraph/weft/io"
 	"github.com/weftgraph/weft/kernels"
 	"github.com/weftgraph/weft/nn"
 	"github.com/weftgraph/weft/train/internal/workload"
@@ -20,8 +23,22 @@ func newLinks(w *Workload) task {
 	return &links{Workload: w, fromSrc: nn.NewLinear(p, "from_src", width, width), fromDst: nn.NewProjection(p, "from_dst", width, width), decide: nn.NewLinear(p, "decide", width, 1)}
 }
 
-func (*links) protocol() string {
-	return "the pairs that occur in the next snapshot, each against one random destination among all nodes; scores pooled over the split"
+// destinations returns the nodes that negatives are drawn among. In a bipartite graph, a node of
+// the sources' side would be too easy to tell.
+func destinations(dataset *io.Dataset, nodes []int32) ([]int32, error) {
+	if !dataset.Bipartite {
+		return nodes, nil
+	}
+	sides, err := dataset.ReadSides()
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(slices.Clone(nodes), func(node int32) bool { return sides[node] == 0 }), nil
+}
+
+func (k *links) protocol() string {
+	among := map[bool]string{true: "the destinations' side", false: "all nodes"}[k.store.dataset.Bipartite]
+	return "the pairs that occur in the next snapshot, each against one random destination among " + among + "; scores pooled over the split"
 }
 
 func (k *links) sample(t int, f focus) *sample {
@@ -29,10 +46,10 @@ func (k *links) sample(t int, f focus) *sample {
 	var src, dst, negatives []int32
 	for i, link := range next.Links {
 		if f.holds == nil || f.holds(link.Src) {
-			src, dst, negatives = append(src, link.Src), append(dst, link.Dst), append(negatives, int32(f.key.At(t).At(i).Below(len(next.Rows))))
+			src, dst, negatives = append(src, link.Src), append(dst, link.Dst), append(negatives, k.destinations[f.key.At(t).At(i).Below(len(k.destinations))])
 		}
 	}
-	return &sample{t: t, nodes: append(append(src, dst...), negatives...), rows: 2 * len(dst)}
+	return &sample{t: t, nodes: append(append(src, dst...), negatives...), rows: 2 * len(dst), whole: 2 * len(next.Links)}
 }
 
 func (k *links) predict(z nn.Tensor, which []int32, samples []*sample) nn.Tensor {

@@ -53,13 +53,14 @@ func (m *messages) count(t *graph.Topology, node int32) int {
 // into sets out to a node's messages.
 func (m *messages) into(out *terms, t *graph.Topology, f *factors, node int32) {
 	sources, weights := t.Into(node)
-	out.sources, out.coefficients = append(out.sources[:0], sources...), append(out.coefficients[:0], weights...)
+	coefficients := slices.Grow(out.coefficients[:0], len(sources))[:len(sources)]
 	for i, source := range sources {
-		if m.Message.Weight != nil {
-			out.coefficients[i] = m.Message.Weight(weights[i])
-		}
-		out.coefficients[i] *= f.source[source]
+		coefficients[i] = weights[i] * f.source[source]
 	}
+	for i := 0; m.Message.Weight != nil && i < len(sources); i++ {
+		coefficients[i] = m.Message.Weight(weights[i]) * f.source[sources[i]]
+	}
+	out.sources, out.coefficients = append(out.sources[:0], sources...), coefficients
 	if m.fanout > 0 && len(sources)-1 > m.fanout {
 		m.sample(out, node)
 	}

@@ -11,6 +11,7 @@
 package snapshots
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/weftgraph/weft/internal/random"
@@ -39,13 +40,13 @@ type Workload struct {
 	task             task
 	learning         bool
 
-	store      *store
-	messages   *messages
-	aggregates *aggregates
-	flights    *workload.Flights
-	everyNode  []int32
-	classes    []int32
-	nodeSplits []workload.Split
+	store                   *store
+	messages                *messages
+	aggregates              *aggregates
+	flights                 *workload.Flights
+	everyNode, destinations []int32
+	classes                 []int32
+	nodeSplits              []workload.Split
 
 	schedule plan.Schedule // of the present epoch
 	focus    focus
@@ -81,7 +82,14 @@ func New(rank workload.Rank, dataset *io.Dataset, settings workload.Settings) (_
 	w.store = &store{dataset: dataset, loaded: map[int]*stretch{}, keeps: w.keeps}
 	w.statistics = w.store.measure(world, w.ownSnapshots())
 
-	w.hops, _ = probe(dataset.NodeFeatures, settings)
+	if settings.Task == "forecast" && w.statistics.known == 0 {
+		return nil, errors.New("every value of the training steps is missing; import a part of the signal that has some")
+	}
+	if w.destinations, err = destinations(dataset, w.everyNode); err != nil {
+		return nil, err
+	}
+
+	w.hops = probe(dataset.NodeFeatures, settings).hops
 	w.encoder, w.messages.Aggregator = build(w.params, dataset.NodeFeatures, settings)
 	w.task = map[string]func(*Workload) task{"links": newLinks, "forecast": newForecast, "labels": newLabels}[settings.Task](w)
 	if settings.Decoder {
@@ -166,8 +174,12 @@ func (w *Workload) Tallies() map[string]int64 {
 
 // Describe implements workload.Workload.
 func (w *Workload) Describe() string {
-	return fmt.Sprintf("%s with %d parameters, for %s; %d nodes; windows split by time into %d, %d and %d", w.settings.Model, w.params.Weights().Cols(),
+	text := fmt.Sprintf("%s with %d parameters, for %s; %d nodes; windows split by time into %d, %d and %d", w.settings.Model, w.params.Weights().Cols(),
 		w.settings.Task, len(w.everyNode), len(w.windows[training]), len(w.windows[workload.Validation]), len(w.windows[workload.Test]))
+	if w.settings.Batch < w.plan.Ranks {
+		text += fmt.Sprintf("; only %d of the %d ranks work in each step, so raise --batch", w.settings.Batch, w.plan.Ranks)
+	}
+	return text
 }
 
 // Protocol implements workload.Workload.
@@ -226,7 +238,8 @@ func (w *Workload) learn(windows []int, total int, loss kernels.Matrix) {
 	w.run(windows, func(predictions nn.Tensor, samples []*sample) {
 		at := 0
 		for _, s := range samples {
-			w.task.loss(loss, predictions.Rows(at, at+s.rows), s, 1/float32(total))
+			// A mini-batch weighs as its share of the window, so an epoch's mean loss is that of whole windows.
+			w.task.loss(loss, predictions.Rows(at, at+s.rows), s, float32(w.nodeBatches()*s.rows)/float32(s.whole*total))
 			at += s.rows
 		}
 		w.tape.Backward(nil)

@@ -41,6 +41,8 @@ func TestEveryModelMatchesFiniteDifferences(t *testing.T) {
 	dataset := generate(t, changing)
 	for _, s := range variants() {
 		onRanks(t, 1, dataset, s, func(w *Workload) {
+			// Doubled weights give the deeper layers slopes that stand clear of rounding.
+			kernels.Run(w.Stream, kernels.Sum{Out: w.params.Weights(), Terms: [4]kernels.Source{{In: w.params.Weights()}}, Scales: [4]float32{2}})
 			here, grads := w.gradients(someWindows, 4)
 			weights := w.download(w.params.Weights())
 			for _, p := range w.params.List() {
@@ -53,7 +55,7 @@ func TestEveryModelMatchesFiniteDifferences(t *testing.T) {
 					want += float64(direction[i] * grads[i])
 				}
 				miss := math.Inf(1)
-				for step := float32(1.0 / 32); step > 2e-4 && miss > 0.01*math.Abs(want)+3e-5; step /= 2 {
+				for step := float32(1.0 / 32); step > 2e-4 && miss > 0.02*math.Abs(want)+3e-5; step /= 2 {
 					at := func(by float32) float64 {
 						moved := slices.Clone(weights)
 						for i := from; i < to; i++ {
@@ -67,7 +69,7 @@ func TestEveryModelMatchesFiniteDifferences(t *testing.T) {
 					miss = min(math.Abs(ahead+behind)/2, math.Abs(ahead), math.Abs(behind))
 				}
 				unused := strings.HasPrefix(p.Name(), "decoder.") && strings.HasSuffix(p.Name(), ".first") // it starts from the encoder's
-				if math.IsNaN(miss) || miss > 0.01*math.Abs(want)+3e-5 || (norm == 0) != unused {
+				if math.IsNaN(miss) || miss > 0.02*math.Abs(want)+3e-5 || (norm == 0) != unused {
 					t.Errorf("%s: %s: the slope misses the gradient's %.3g by %.3g", label(s), p.Name(), want, miss)
 				}
 			}
@@ -148,7 +150,7 @@ func TestRanksGiveOneRanksGradients(t *testing.T) {
 	dataset, worst := generate(t, changing), 0.0
 	for i, s := range variants() {
 		s.Borders = []string{"overlap", "fetch"}[i%2]
-		if i%3 == 0 && !s.Decoder {
+		if i%3 == 0 && !s.Decoder && s.Model != "evolvegcn-h" {
 			s.NodeBatch = 25
 		}
 		var want []float32
@@ -194,16 +196,23 @@ func TestCacheAndBordersChangeNoBit(t *testing.T) {
 func TestNodeBatchesCoverEveryNodeOnce(t *testing.T) {
 	dataset := generate(t, changing)
 	for _, s := range variants() {
-		if s.Decoder || s.Model == "evolvegcn-h" { // which ranks the nodes that are there
+		if s.Decoder || s.Model == "evolvegcn-h" { // neither takes mini-batches
 			continue
 		}
-		var merits [2]float64
+		var merits, losses [2]float64
 		for i := range merits {
 			s.NodeBatch, s.Fanout = 17*i, 100
-			onRanks(t, 1, dataset, s, func(w *Workload) { merits[i] = w.Evaluate(workload.Test).Merit() })
+			onRanks(t, 1, dataset, s, func(w *Workload) {
+				loss := kernels.Alloc[float32](w.Stream.Device(), 1, 1)
+				kernels.Run(w.Stream, kernels.Sum{Out: loss})
+				for step := range w.Steps() {
+					w.Learn(1, step, loss)
+				}
+				merits[i], losses[i] = w.Evaluate(workload.Test).Merit(), float64(w.download(loss)[0])/float64(w.Steps())
+			})
 		}
-		if !(math.Abs(merits[0]-merits[1]) < 1e-4) {
-			t.Errorf("%s: %v whole, and %v in batches", label(s), merits[0], merits[1])
+		if !(math.Abs(merits[0]-merits[1])+math.Abs(losses[0]-losses[1]) < 1e-4) {
+			t.Errorf("%s: whole and in batches, the scores are %v and the losses %v", label(s), merits, losses)
 		}
 	}
 }

@@ -66,6 +66,8 @@ func (s *store) dropFetched() {
 type Statistics struct {
 	Mean      []float64 `json:"mean"`
 	Deviation []float64 `json:"deviation"`
+
+	known float64 // values of the first feature
 }
 
 // standard returns a feature as the model sees it. A missing one stays NaN.
@@ -110,6 +112,9 @@ func (s *store) measure(world *spmd.World, span plan.Span) *Statistics {
 		var total moments
 		for _, theirs := range all {
 			total.merge(theirs[j])
+		}
+		if j == 0 {
+			statistics.known = total.Count
 		}
 		deviation := 1.0
 		if total.Squares > 0 {

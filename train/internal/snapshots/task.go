@@ -18,6 +18,7 @@ type sample struct {
 	t     int     // the snapshot after the window
 	nodes []int32 // whose vectors the task needs, in its own order
 	rows  int     // of predictions
+	whole int     // what that would be with all nodes in one batch
 
 	truth   []float32 // of a forecast: rows × horizon, less the base
 	base    []float32 // of a forecast: what each row's prediction is added to

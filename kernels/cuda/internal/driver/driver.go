@@ -23,6 +23,7 @@ type Error int
 const (
 	OutOfMemory Error = 2
 	StubLibrary Error = 34
+	Busy        Error = 46
 	NoDevice    Error = 100
 	NotReady    Error = 600
 )

@@ -19,6 +19,10 @@ import (
 // Binding names the binding that was built in.
 const Binding = "run-time loader"
 
+// This does not compile unless the package's errors are those that calls.h holds to cuda.h.
+var _ = map[bool]int{false: 0, OutOfMemory == C.CUDA_ERROR_OUT_OF_MEMORY && StubLibrary == C.CUDA_ERROR_STUB_LIBRARY &&
+	NoDevice == C.CUDA_ERROR_NO_DEVICE && NotReady == C.CUDA_ERROR_NOT_READY && Busy == C.CUDA_ERROR_DEVICE_UNAVAILABLE: 1}
+
 // Init starts the driver, and returns its CUDA version, such as 12040.
 func Init() (version int, err error) {
 	library, err := dl.Search{Setting: "WEFT_LIBCUDA", Files: []string{"libcuda.so.1"}}.Open()
