@@ -14,7 +14,7 @@ func init() { RegisterSnapshot("gat-lstm", newGATLSTM, "heads") }
 func newGATLSTM(s *SnapshotSetup) Snapshot {
 	share := s.Width / s.Heads
 	return Stack(s, Chain(s, 1, func(name string, in int) Network {
-		linear, ends := nn.NewLinear(s.Params, name, in, s.Width), make([]*nn.Linear, s.Heads)
+		linear, ends := nn.NewGlorot(s.Params, name, in, s.Width), make([]*nn.Linear, s.Heads)
 		for head := range ends {
 			ends[head] = nn.NewProjection(s.Params, fmt.Sprint(name, ".head", head+1), share, 2)
 		}

@@ -11,7 +11,7 @@ func init() {
 // aggregate does not depend on any weight, and can be kept.
 func convolutions(s *SnapshotSetup, usual int) Network {
 	return Chain(s, usual, func(name string, in int) Network {
-		linear := nn.NewLinear(s.Params, name, in, s.Width)
+		linear := nn.NewGlorot(s.Params, name, in, s.Width)
 		return func(g *nn.Graph, x nn.Tensor) nn.Tensor { return linear.Apply(g.Aggregate(x)).ReLU() }
 	})
 }
@@ -22,7 +22,7 @@ func newGCRNM1(s *SnapshotSetup) Snapshot { return Stack(s, convolutions(s, 1), 
 // newGCRNM2 is their second, without peepholes: an LSTM whose four gates are Â[x‖h]·W + b.
 func newGCRNM2(s *SnapshotSetup) Snapshot {
 	return Integrate(s, func(name string, in int) Cell {
-		gates := nn.NewLinear(s.Params, name+".gates", in+s.Width, 4*s.Width)
+		gates := nn.NewGlorot(s.Params, name+".gates", in+s.Width, 4*s.Width)
 		return func(g *nn.Graph, x nn.Tensor, state State) State {
 			h, c := nn.LSTM(gates.Apply(g.Aggregate(x), g.Aggregate(state.H)), state.C)
 			return State{h, c}

@@ -18,6 +18,11 @@ func newLinear(p *Params, name string, in, out int, bound float64) *Linear {
 	return &Linear{p.Uniform(name+".weight", out, in, bound), p.Uniform(name+".bias", 1, out, bound)}
 }
 
+// NewGlorot is [NewLinear] as graph convolutions usually start: W uniform in ±√(6/(in + out)), and no bias yet.
+func NewGlorot(p *Params, name string, in, out int) *Linear {
+	return &Linear{p.Uniform(name+".weight", out, in, math.Sqrt(6/float64(in+out))), p.Uniform(name+".bias", 1, out, 0)}
+}
+
 // NewProjection returns a linear layer without a bias. With no inputs it has no parameter, and its result is absent.
 func NewProjection(p *Params, name string, in, out int) *Linear {
 	if in == 0 {

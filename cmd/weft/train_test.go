@@ -96,6 +96,7 @@ func TestStopsEarlyAndKeepsTheBestEpoch(t *testing.T) {
 
 // Each folder in testdata was written by the release that introduced its format version.
 func TestStoredRunsOpenAndGoOn(t *testing.T) {
+	counts := map[string][3]int{"run-v1": {60, 0, 9}, "run-v1-snapshots": {0, 12, 12}}
 	stored, _ := filepath.Glob("testdata/run-v*")
 	if len(stored) == 0 {
 		t.Fatal("no stored runs")
@@ -106,10 +107,10 @@ func TestStoredRunsOpenAndGoOn(t *testing.T) {
 			t.Fatal(err)
 		}
 		var about struct {
-			Events, Nodes int
-			Result        train.Result
+			Events, Snapshots, Nodes int
+			Result                   train.Result
 		}
-		if weft(t, "info", run, "--json").decode(&about); about.Events != 60 || about.Nodes != 9 {
+		if weft(t, "info", run, "--json").decode(&about); counts[filepath.Base(path)] != [...]int{about.Events, about.Snapshots, about.Nodes} {
 			t.Errorf("%s: got %+v", path, about)
 		}
 		if same := weft(t, "train", "-o", run, "--resume", "--json").result(); !reflect.DeepEqual(timeless(same), timeless(about.Result)) {

@@ -103,12 +103,13 @@ static TARGET void pack_b(float *packed, const float *b, i64 stride, bool transp
 
 // Packs rows × depth of Aᵀ as strips of TILE_ROWS rows, padded with zeros.
 static TARGET void pack_a(float *packed, const float *a, i64 stride, i64 rows, i64 depth) {
-	const i64 whole = rows - rows % TILE_ROWS;
-	for (i64 k = 0; k < depth; k++, a += stride, packed += TILE_ROWS) {
-		__builtin_prefetch(a + 8 * stride);
-		for (i64 i = 0; i < whole; i += TILE_ROWS) memcpy(packed + i * depth, a + i, 4 * TILE_ROWS);
-		if (whole == rows) continue;
-		UNROLLED for (int i = 0; i < TILE_ROWS; i++) packed[whole * depth + i] = whole + i < rows ? a[whole + i] : 0;
+	for (i64 i = 0; i < rows; i += TILE_ROWS, a += TILE_ROWS, packed += TILE_ROWS * depth) {
+		if (i + 8 <= rows) { // eight floats move faster than six; the next k overwrites the two too many
+			for (i64 k = 0; k < depth; k++) memcpy(packed + k * TILE_ROWS, a + k * stride, 32);
+			continue;
+		}
+		for (i64 k = 0; k < depth; k++)
+			UNROLLED for (int r = 0; r < TILE_ROWS; r++) packed[k * TILE_ROWS + r] = i + r < rows ? a[k * stride + r] : 0;
 	}
 }
 

@@ -60,7 +60,7 @@ func TestIncrementalAggregatesMatchTheirDefinition(t *testing.T) {
 			for seed := range uint64(60) {
 				r := rand.New(rand.NewPCG(seed, 1))
 				deltas, want := randomDeltas(r, name, nodes, width, length)
-				w.store.loaded = map[int]*stretch{0: {Stretch: graph.Unfold(nodes, width, deltas, nil), kept: true, factors: map[*graph.Topology]*factors{}}}
+				w.store.recent, w.store.loaded = nil, map[int]*stretch{0: {Stretch: graph.Unfold(nodes, width, deltas, nil), kept: true, factors: map[*graph.Topology]*factors{}}}
 				w.aggregates.reset(nil, 1+r.IntN(4), math.MaxInt)
 				for range 20 {
 					at := r.IntN(length)

@@ -49,6 +49,7 @@ func (k *forecast) last(t int, node int32) float32 {
 
 func (k *forecast) sample(t int, f focus) *sample {
 	s := &sample{t: t, nodes: f.nodes, rows: len(f.nodes), whole: len(k.everyNode)}
+	s.truth, s.base = make([]float32, 0, s.rows*k.settings.Horizon), make([]float32, 0, s.rows)
 	for _, node := range f.nodes {
 		base := float32(0)
 		if k.settings.Change {

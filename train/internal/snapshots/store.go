@@ -16,6 +16,7 @@ type store struct {
 	// keeps reports whether a shard stays once read. The others are fetched again for each step that needs them.
 	keeps     func(shard int) bool
 	loaded    map[int]*stretch
+	recent    *stretch // the last one asked for
 	latest    *graph.Topology
 	bytesRead int64
 }
@@ -40,6 +41,9 @@ func (s *store) deltas(shard int) []graph.Delta {
 
 // at returns a snapshot and its stretch.
 func (s *store) at(t int) (*graph.Snapshot, *stretch) {
+	if held := s.recent; held != nil && t >= held.first && t < held.first+len(held.Snapshots) {
+		return &held.Snapshots[t-held.first], held
+	}
 	shard := t / s.dataset.ShardLength
 	held := s.loaded[shard]
 	if held == nil {
@@ -49,11 +53,13 @@ func (s *store) at(t int) (*graph.Snapshot, *stretch) {
 		}
 		s.loaded[shard], s.latest = held, held.Snapshots[len(held.Snapshots)-1].Topology
 	}
+	s.recent = held
 	return &held.Snapshots[t-held.first], held
 }
 
 // dropFetched forgets the shards that are not kept.
 func (s *store) dropFetched() {
+	s.recent = nil
 	for shard, held := range s.loaded {
 		if !held.kept {
 			delete(s.loaded, shard)
