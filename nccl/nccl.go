@@ -137,7 +137,7 @@ func (c *Communicator) Enqueue(op *spmd.Collective, stream *kernels.Stream) erro
 		err = cmp.Or(err,
 			check(C.weft_ncclSend(send, out, C.ncclFloat32, C.int(peer), c.handle, on)),
 			check(C.weft_ncclRecv(recv, in, C.ncclFloat32, C.int(peer), c.handle, on)))
-		send, recv = send+4*C.uint64_t(out), recv+4*C.uint64_t(in)
+		send, recv = send+4*out, recv+4*in
 	}
 	return c.settle(cmp.Or(err, check(C.weft_ncclGroupEnd())))
 }

@@ -6,14 +6,19 @@ package driver
 
 import "fmt"
 
-// The driver's handles.
 type (
-	Card    int32
+	// Card is a CUdevice.
+	Card int32
+	// Context is a CUcontext.
 	Context uintptr
-	Stream  uintptr
-	Event   uintptr
-	Module  uintptr
-	Kernel  uintptr
+	// Stream is a CUstream.
+	Stream uintptr
+	// Event is a CUevent.
+	Event uintptr
+	// Module is a CUmodule.
+	Module uintptr
+	// Kernel is a CUfunction.
+	Kernel uintptr
 )
 
 // An Error is a CUresult.
