@@ -75,7 +75,7 @@ def main() -> None:
     changes = torch.stack([(xs[t : t + horizon, :, 0] - xs[t - 1, :, 0]).T for t in case["Windows"]])
     saved = {}
     for model, flat in case["Weights"].items():
-        weights = {name: torch.tensor(values, requires_grad=True) for name, values in flat.items()}
+        weights = {name: torch.tensor(values).float().requires_grad_() for name, values in flat.items()}
         z = [MODELS[model](weights, width, xs[t - window : t], graphs[t - window : t]) for t in case["Windows"]]
         predictions = F.linear(torch.stack(z), weights["decide.weight"].view(horizon, width), weights["decide.bias"])
         loss = F.mse_loss(predictions, changes)

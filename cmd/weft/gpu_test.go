@@ -65,7 +65,7 @@ func TestGPUTroubleIsAnErrorAndNeverAFallBack(t *testing.T) {
 		"driver 525":            doubles(t, gpudouble.Driver(11080)),
 		"use a V100":            doubles(t, gpudouble.Capability(61)),
 		"no cuBLAS":             append(doubles(t), "WEFT_LIBCUBLAS=/no/libcublas.so.12"),
-		"is out of memory":      doubles(t, gpudouble.Memory(110<<20)),
+		"is out of memory":      doubles(t, gpudouble.Memory(50<<20)),
 		"CUDA error 700":        doubles(t, gpudouble.FaultLaunch(30)),
 		"--nccl=false does wit": doubles(t, gpudouble.DeadPeer(4)),
 	} {

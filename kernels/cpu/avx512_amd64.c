@@ -8,6 +8,7 @@
 #define TARGET __attribute__((target("avx512f,fma")))
 #define LOAD_FIRST(p, n) _mm512_maskz_loadu_ps((1u << (n)) - 1, p)
 #define STORE_FIRST(p, v, n) _mm512_mask_storeu_ps(p, (1u << (n)) - 1, v)
+#define CLAMP(v, low, high) _mm512_min_ps(high, _mm512_max_ps(low, v))
 #define SQUARE_ROOT(v) _mm512_sqrt_ps(v)
 #define SUPPORTED __builtin_cpu_supports("avx512f")
 #else

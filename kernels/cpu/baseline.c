@@ -8,6 +8,7 @@
 #ifdef __aarch64__
 #include <arm_neon.h>
 #define TILE_VECTORS 4
+#define CLAMP(v, low, high) vminq_f32(high, vmaxq_f32(low, v))
 #define SQUARE_ROOT(v) vsqrtq_f32(v)
 const weft_kernel *weft_avx512(void) { return NULL; }
 const weft_kernel *weft_avx2(void) { return NULL; }

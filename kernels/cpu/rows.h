@@ -92,6 +92,12 @@ INLINE range share_of_segments(weft_share share, weft_indices starts) {
 
 INLINE void column_sum(const weft_column_sum_op *op, weft_share share) {
 	const range cols = share_of(share, op->in.cols, 2 * LANES);
+	if (op->in.cols == 1 && cols.from < cols.to) { // a logit's bias, whose terms nearly cancel
+		double sum = 0;
+		for (i64 i = 0; i < op->in.rows; i++) sum += *row(op->in, i);
+		*op->out.at += sum;
+		return;
+	}
 	mixture m;
 	mix_begin(&m, op->out.at + cols.from, cols.to - cols.from, true);
 	for (i64 i = 0; i < op->in.rows; i++) {

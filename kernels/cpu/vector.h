@@ -9,6 +9,7 @@
 
 typedef float vec __attribute__((vector_size(4 * LANES)));
 typedef int ivec __attribute__((vector_size(4 * LANES)));
+typedef unsigned uvec __attribute__((vector_size(4 * LANES)));
 typedef float loose_vec __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
 typedef float quad __attribute__((vector_size(16), aligned(4), may_alias));
 
@@ -110,15 +111,24 @@ INLINE vec square_root(vec v) {
 #endif
 }
 
-// e^x = 2^k·e^r with |r| ≤ ln2/2, and e^r by its Taylor series; 2 ulp. A NaN stays one.
+// x brought into [−limit, limit]. A NaN stays one.
+INLINE vec clamp(vec x, float limit) {
+#ifdef CLAMP
+	return CLAMP(x, splat(-limit), splat(limit));
+#else
+	return choose(x < -limit, splat(-limit), choose(x > limit, splat(limit), x));
+#endif
+}
+
+// e^x = 2^k·2^f with |f| ≤ ½, and 2^f by its Taylor series. The relative error is about |x|·2⁻²⁴.
+// The time goes to waiting for each step's result, so the series is summed in pairs and not by Horner's rule.
 INLINE vec exponential(vec x) {
-	x = choose(x < -87.0f, splat(-87), x);
-	x = choose(x > 87.0f, splat(87), x);
-	const float shift = 0x1.8p23f; // adding it leaves the nearest integer in the lowest bits
-	vec shifted = x * (float)M_LOG2E + shift, k = shifted - shift;
-	vec r = x - k * 0x1.62e4p-1f - k * (float)(M_LN2 - 0x1.62e4p-1);
-	vec series = 1 + r * (1 + r * (1.f / 2 + r * (1.f / 6 + r * (1.f / 24 + r * (1.f / 120 + r * (1.f / 720))))));
-	return series * (vec)((((ivec)shifted + 127) & 0xff) << 23);
+	const float shift = 0x1.8p23f + 127; // adding it leaves the nearest integer, with an exponent's bias, in the lowest bits
+	const double l = M_LN2, l2 = l * l;
+	const vec power = clamp(x * (float)M_LOG2E, 125), shifted = power + shift, f = power - (shifted - shift), f2 = f * f;
+	const vec low = 1 + f * (float)l, middle = (float)(l2 / 2) + f * (float)(l2 * l / 6);
+	const vec high = (float)(l2 * l2 / 24) + f * (float)(l2 * l2 * l / 120) + f2 * (float)(l2 * l2 * l2 / 720);
+	return (low + f2 * middle + f2 * f2 * high) * (vec)((uvec)shifted << 23);
 }
 
 INLINE vec sigmoid(vec x) { return 1 / (1 + exponential(-x)); }

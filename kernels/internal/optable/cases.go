@@ -26,7 +26,7 @@ var table = []row{
 	{"MatMulNT", product(false, true), products, [][]int{{700, 300, 200}, {700, 300, 100}, {600, 100, 100}}},
 	{"MatMulNN", product(false, false), products, [][]int{{600, 100, 100}, {600, 200, 50}}},
 	{"MatMulTN", product(true, false), products, [][]int{{300, 100, 700}, {100, 100, 600}, {50, 200, 600}}},
-	{"Linear", linear, [][]int{{0, 3, 2}, {7, 5, 9}, {20, 33, 17}}, nil},
+	{"Linear", linear, [][]int{{0, 3, 2}, {30, 4, 1}, {7, 5, 9}, {20, 33, 17}}, nil},
 	{"Heads", heads, [][]int{{0, 2, 3, 4}, {7, 3, 5, 9}}, [][]int{{600, 2, 50, 200}}},
 	{"Gather", gather, [][]int{{0, 3, 5}, {9, 1, 1}, {30, 7, 13}, {300, 3, 100}}, [][]int{{600, 250, 400}}},
 	{"Join", join, flat, [][]int{{700, 100}}},

@@ -77,7 +77,7 @@ func graphAttention(b *bench, size []int) {
 	by, transpose := b.graph(nodes, size[1])
 	x, dx := b.variable(nodes, cols)
 	ends, dEnds := b.variable(nodes, 2)
-	b.spread(4 / float32(min(nodes, 40)+1)) // no sum of two is near the rectifier's bend
+	b.spread(8 / float32(nodes+1)) // at the small sizes, no sum of two is near the rectifier's bend
 	y, dy := b.result(nodes, cols)
 	op := k.EdgeSoftmaxGrad{Forward: k.EdgeSoftmax{Edges: by, Ends: ends}, DEdges: b.out(by.Rows.Rows(), 1).Matrix, DDestinations: dEnds.ColRange(1, 2), In: x, DOut: dy}
 	forward(b, op.Forward)

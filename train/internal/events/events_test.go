@@ -96,10 +96,10 @@ func TestFutureChangesNothingThatIsLearned(t *testing.T) {
 func TestProtocolOwnsUpToTiesAcrossBatches(t *testing.T) {
 	stream := generated(1000)
 	for i := range stream.Time {
-		stream.Time[i] = int64(i / 50) // batches of 20 start at 700, 720, 740, 760…, so 160 of 300 events follow their equals
+		stream.Time[i] = int64(i / 50) // in each split of 150, the batches of 20 hold 0, 20, 10, 20, 20, 0, 20 and 10 that follow their equals
 	}
 	alone(t, func(rank workload.Rank) {
-		if got := mustNew(rank, stream, small, nil).Protocol(); !strings.Contains(got, "53.3% of held-out events") {
+		if got := mustNew(rank, stream, small, nil).Protocol(); !strings.Contains(got, "66.7% of held-out events") {
 			t.Error(got)
 		}
 	})

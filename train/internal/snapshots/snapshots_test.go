@@ -41,10 +41,13 @@ func TestEveryModelMatchesFiniteDifferences(t *testing.T) {
 	dataset := generate(t, changing)
 	for _, s := range variants() {
 		onRanks(t, 1, dataset, s, func(w *Workload) {
-			// Doubled weights give the deeper layers slopes that stand clear of rounding.
-			kernels.Run(w.Stream, kernels.Sum{Out: w.params.Weights(), Terms: [4]kernels.Source{{In: w.params.Weights()}}, Scales: [4]float32{2}})
-			here, grads := w.gradients(someWindows, 4)
+			// Larger weights give the deeper layers slopes that stand clear of rounding, and no bias is left on a rectifier's bend.
 			weights := w.download(w.params.Weights())
+			for i := range weights {
+				weights[i] = 1.5*weights[i] + float32(random.Seed(2).At(i).Normal()/5)
+			}
+			kernels.Upload(w.Stream, w.params.Weights(), weights)
+			here, grads := w.gradients(someWindows, 4)
 			for _, p := range w.params.List() {
 				// Along the parameter's own gradient and a little askew. A rectifier, a maximum or a
 				// ranking may bend within one step or on one side, so the best of a few counts.
