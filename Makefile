@@ -29,7 +29,7 @@ test-race:
 # The kernels of processors that this one is not: AVX-512 from narrower instructions, and NEON under QEMU.
 test-cpus:
 	@scripts/setup.sh cross
-	CGO_CFLAGS="-O2 -DWEFT_EMULATE_AVX512" go test ./kernels/cpu -run 'Test[KT].*/avx512'
+	CGO_CFLAGS="-O2 -Wno-psabi -DWEFT_EMULATE_AVX512" go test ./kernels/cpu -run 'Test[KT].*/avx512'
 	GOARCH=arm64 CC=aarch64-linux-gnu-gcc go test ./kernels/cpu -run TestKernels -exec 'qemu-aarch64 -L /usr/aarch64-linux-gnu'
 
 lint:

@@ -37,7 +37,7 @@ func TestHistoryMatchesAScan(t *testing.T) {
 					count, latest = count+1, event
 				}
 			}
-			if got := h.Of(u, e.Earlier(now)); !slices.Equal(got, ofU) {
+			if got := h.Of(u, e.Earlier(now)); !slices.Equal(got, ofU) || h.Seen(u, e.Earlier(now)) != (ofU != nil) {
 				t.Fatalf("%+v: node %d before event %d: got %v, want %v", e, u, now, got, ofU)
 			}
 			if c, l := h.Between(u, v, e.Earlier(now)); c != count || l != latest {

@@ -75,6 +75,11 @@ func (h *History) Of(node int32, horizon int) []int32 {
 	return all[:below(all, int32(horizon))]
 }
 
+// Seen reports whether a node has any event.
+func (h *History) Seen(node int32, horizon int) bool {
+	return h.nodeStarts[node] < h.nodeStarts[node+1] && int(h.byNode[h.nodeStarts[node]]) < horizon
+}
+
 // Between returns how many events went from src to dst, and the latest of them or −1.
 func (h *History) Between(src, dst int32, horizon int) (count, latest int) {
 	all := h.byPair[h.pairStarts[src]:h.pairStarts[src+1]]

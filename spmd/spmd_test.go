@@ -57,9 +57,17 @@ var scenarios = map[string]scenario{
 }
 
 const (
-	timeout         = time.Second
+	timeout         = 2 * time.Second
 	programVariable = "SPMD_TEST_PROGRAM"
 )
+
+// timeoutOf is short only where the deadline is the point, so that a busy machine changes no other outcome.
+func timeoutOf(scenario string) time.Duration {
+	if scenario == "absent" {
+		return timeout
+	}
+	return time.Minute
+}
 
 // TestMain is also the program that mpirun starts.
 func TestMain(m *testing.M) {
@@ -69,7 +77,7 @@ func TestMain(m *testing.M) {
 	}
 	program, patience := conform, time.Minute
 	if s, ok := scenarios[name]; ok {
-		program, patience = s.program, timeout
+		program, patience = s.program, timeoutOf(name)
 	}
 	world, err := spmd.MPI(os.Getenv("PMI_SIZE") != "")
 	if err != nil {
@@ -117,7 +125,7 @@ func TestOneFailureEndsAllRanks(t *testing.T) {
 	for name, s := range scenarios {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			errs, reports := runLocal(t, 3, 3, timeout, s.program)
+			errs, reports := runLocal(t, 3, 3, timeoutOf(name), s.program)
 			for rank, err := range errs {
 				if err == nil || !strings.Contains(err.Error(), s.want) || err.Error() != errs[0].Error() {
 					t.Errorf("rank %d ended with %v; want %q, as on rank 0", rank, err, s.want)

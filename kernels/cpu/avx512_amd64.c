@@ -12,7 +12,6 @@
 #define SQUARE_ROOT(v) _mm512_sqrt_ps(v)
 #define SUPPORTED __builtin_cpu_supports("avx512f")
 #else
-#pragma GCC diagnostic ignored "-Wpsabi"
 #define TARGET
 #define SUPPORTED 1
 #endif

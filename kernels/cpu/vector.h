@@ -136,6 +136,6 @@ INLINE vec tangent(vec x) { return 2 * sigmoid(2 * x) - 1; }
 
 // cos(2π·turns) for |turns| ≤ ½, as the sine of a quarter turn less, by its Taylor series.
 INLINE vec cosine(vec turns) {
-	vec x = (float)(2 * M_PI) * (0.25f - magnitude(turns)), s = x * x;
-	return x * (1 + s * (-1.f / 6 + s * (1.f / 120 + s * (-1.f / 5040 + s * (1.f / 362880 + s * (-1.f / 39916800))))));
+	vec x = (float)(2 * M_PI) * (0.25f - magnitude(turns)), s = x * x, s2 = s * s;
+	return x * (1 - s * (1.f / 6) + s2 * (1.f / 120 - s * (1.f / 5040) + s2 * (1.f / 362880 - s * (1.f / 39916800))));
 }

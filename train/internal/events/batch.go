@@ -64,6 +64,7 @@ type sampler struct {
 	byOwner   [][]int32
 	outgoing  [][]delivery
 	rootOf    []int32
+	unseen    []int32
 }
 
 func newSampler(stream *graph.Events, training int, settings workload.Settings, p plan.Plan, rank int, logSpan float64) *sampler {
@@ -100,7 +101,7 @@ func (s *sampler) sample(span plan.Span, key random.Key) *batch {
 	s.findDeliveries(span)
 	s.findRoots(key)
 	s.findNeighbours()
-	s.placeNodes()
+	s.placeNodes(span.From)
 	s.addressMail()
 	s.describePairs()
 	return &s.batch
@@ -160,18 +161,26 @@ func (s *sampler) findNeighbours() {
 	}
 }
 
-// placeNodes lists the distinct nodes in the order in which their rows will arrive.
-func (s *sampler) placeNodes() {
+// placeNodes lists the distinct nodes in the order in which their rows will arrive. Nodes with no
+// event before the batch have rows of zeros, so unless features tell them apart, one stands for all.
+func (s *sampler) placeNodes(start int) {
 	b := &s.batch
+	s.unseen = s.unseen[:0]
 	s.place.Reset()
 	emptyEach(s.byOwner)
 	emptyEach(b.wanted)
 	for _, list := range [2][]int32{s.rootNodes, b.neighbours} {
 		for _, node := range list {
-			if s.place.Add(node) {
-				owner, row := s.plan.Home(node)
-				s.byOwner[owner], b.wanted[owner] = append(s.byOwner[owner], node), append(b.wanted[owner], row)
+			if !s.place.Add(node) {
+				continue
 			}
+			if s.stream.NodeFeatures.Width == 0 && !s.history.Seen(node, start) {
+				if s.unseen = append(s.unseen, node); len(s.unseen) > 1 {
+					continue
+				}
+			}
+			owner, row := s.plan.Home(node)
+			s.byOwner[owner], b.wanted[owner] = append(s.byOwner[owner], node), append(b.wanted[owner], row)
 		}
 	}
 	b.nodes, s.rootOf = b.nodes[:0], s.rootOf[:0]
@@ -180,6 +189,9 @@ func (s *sampler) placeNodes() {
 			s.place.Set(node, len(b.nodes))
 			b.nodes, s.rootOf = append(b.nodes, node), append(s.rootOf, -1)
 		}
+	}
+	for _, node := range s.unseen {
+		s.place.Set(node, int(s.place.Get(s.unseen[0])))
 	}
 	for slot, node := range b.neighbours {
 		b.neighbours[slot] = s.place.Get(node)
