@@ -50,6 +50,9 @@ func Open(threads int) (*kernels.Device, error) {
 	if tables[name] == nil {
 		return nil, fmt.Errorf("WEFT_CPU is %q, but this processor runs only %s; change or unset it", name, strings.Join(names, ", "))
 	}
+	if runtime.GOMAXPROCS(0) == 1 {
+		runtime.GOMAXPROCS(2)
+	}
 	threads = max(threads, 1)
 	pool := C.weft_pool_start(C.int(threads))
 	if pool == nil {
@@ -86,9 +89,20 @@ type stream struct {
 	backend.HostStream
 	driver  *driver
 	scratch *C.float
+	spent   int // since the last yield
 }
 
+// yieldCost is a few milliseconds of work. Go's monitor thread takes the processor from a goroutine
+// that has not yielded for 10 ms, or that is in C while no other processor is idle, and then polls
+// every 20 µs for a while. On a rank bound to one core, those thousands of wake-ups a second come
+// out of the kernels' time. So streams yield, and [Open] keeps a processor spare.
+const yieldCost = 40_000_000
+
 func (s *stream) Launch(call *backend.Call) {
+	if s.spent += call.Cost; s.spent > yieldCost {
+		s.spent = 0
+		runtime.Gosched()
+	}
 	parts := min(max(call.Cost/shareCost, 1), s.driver.threads)
 	C.weft_run(s.driver.pool, s.driver.kernels, C.int(call.Kind), call.Args, C.int(parts), s.scratch)
 }
