@@ -57,8 +57,8 @@ func TestGPUTrainsAsTheCPUDoes(t *testing.T) {
 					}
 				}
 				t.Logf("losses differ by at most %.2g in %d steps", worst, e.Steps)
-				for name, values := range want[1] {
-					if d := distance(got[1][name], values); d > 1e-4 {
+				for name, values := range want[1] { // at the real size, one flipped rectifier moves a gradient by about 1e-3
+					if d := distance(got[1][name], values); d > map[bool]float64{true: 5e-3, false: 1e-4}[gputest.Real()] {
 						t.Errorf("%s of the second step: relative error %.2g", name, d)
 					}
 				}
