@@ -75,6 +75,10 @@ func (h *History) Of(node int32, horizon int) []int32 {
 	return all[:below(all, int32(horizon))]
 }
 
+// Lists returns the index behind [History.Of]: node n has events[starts[n]:starts[n+1]], in order,
+// and a loop stands twice. The caller must not change them.
+func (h *History) Lists() (starts []int, events []int32) { return h.nodeStarts, h.byNode }
+
 // Seen reports whether a node has any event.
 func (h *History) Seen(node int32, horizon int) bool {
 	return h.nodeStarts[node] < h.nodeStarts[node+1] && int(h.byNode[h.nodeStarts[node]]) < horizon

@@ -1,10 +1,6 @@
 package kernels
 
-import (
-	"math"
-
-	"github.com/weftgraph/weft/internal/random"
-)
+import "math"
 
 // Attend is multi-head attention of each root over its own slots, Starts[i] ≤ j < Starts[i+1].
 // Slot j holds x_j, the j-th rows of the parts side by side. A root has one probe p_h for each
@@ -47,8 +43,7 @@ func (op Attend) keep(root, h, j int) float32 {
 	if op.Dropout == 0 {
 		return 1
 	}
-	draw := random.Lane(op.Keys.at(root), uint32((j-int(op.Starts.at(root)))*op.Weights.rows+h))
-	if float32(draw>>8) < op.Dropout*(1<<24) {
+	if drops(op.Keys.at(root), (j-int(op.Starts.at(root)))*op.Weights.rows+h, op.Dropout) {
 		return 0
 	}
 	return 1 / (1 - op.Dropout)

@@ -25,10 +25,8 @@ static TARGET void score_slots(float *out, const weft_attend_op *op, range slots
 // The factor by which dropout multiplies the weight of a root's slot.
 INLINE float kept(const weft_attend_op *op, i64 root, i64 head, i64 slot) {
 	if (op->dropout == 0) return 1;
-	unsigned z = op->keys.at[root] + (unsigned)((slot - op->starts.at[root]) * op->weights.rows + head + 1) * 0x9e3779b9u;
-	z = (z ^ z >> 16) * 0x85ebca6bu;
-	z = (z ^ z >> 13) * 0xc2b2ae35u;
-	return (int)((z ^ z >> 16) >> 8) < op->dropout * (1 << 24) ? 0 : 1 / (1 - op->dropout);
+	const unsigned item = (slot - op->starts.at[root]) * op->weights.rows + head;
+	return (int)(DRAW(op->keys.at[root], item) >> 8) < drop_limit(op->dropout) ? 0 : 1 / (1 - op->dropout);
 }
 
 // out = Σ weights[j]·x_j over a root's slots; with a head, dropout applies as well.

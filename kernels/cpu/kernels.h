@@ -10,11 +10,14 @@
 #include "rows.h"
 #include "matmul.h"
 #include "pointwise.h"
+#include "dropout.h"
 #include "recurrent.h"
 #include "attention.h"
 #include "sparse.h"
 #include "top.h"
 #include "learning.h"
+#include "recent.h"
+#include "half.h"
 
 // The kernel gets its own copy of the operands, which the compiler then knows no store can change.
 #define ENTRY(name) \

@@ -74,6 +74,14 @@ func threads(op any) int {
 		return block
 	case *kernels.Adam:
 		return each(op.Weights)
+	case *kernels.Recent:
+		return op.Out.Rows() * op.Out.Cols()
+	case *kernels.Dropout:
+		return each(op.Out)
+	case *kernels.Narrow:
+		return each(op.Out)
+	case *kernels.Widen:
+		return each(op.Out)
 	}
 	panic(fmt.Sprintf("cuda: no launch shape for %T", op))
 }

@@ -30,10 +30,7 @@ struct attention_warp {
 	// The factor by which dropout multiplies a slot's weight.
 	INLINE float kept(i64 slot) const {
 		if (op.dropout == 0) return 1;
-		unsigned z = op.keys.at[root] + unsigned((slot - from) * op.weights.rows + head + 1) * 0x9e3779b9u;
-		z = (z ^ z >> 16) * 0x85ebca6bu;
-		z = (z ^ z >> 13) * 0xc2b2ae35u;
-		return float((z ^ z >> 16) >> 8) < op.dropout * (1 << 24) ? 0 : 1 / (1 - op.dropout);
+		return drops(op.keys.at[root], (slot - from) * op.weights.rows + head, op.dropout) ? 0 : 1 / (1 - op.dropout);
 	}
 
 	// out = Σ weights[slot]·x, with or without dropout. It reads what other lanes have just written.

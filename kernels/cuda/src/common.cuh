@@ -18,7 +18,8 @@ struct element {
 	i64 i, j;
 	bool missing;
 
-	INLINE explicit element(const weft_matrix &m) : i(thread_number() / m.cols), j(thread_number() - i * m.cols), missing(i >= m.rows) {}
+	template <class View>
+	INLINE explicit element(const View &m) : i(thread_number() / m.cols), j(thread_number() - i * m.cols), missing(i >= m.rows) {}
 	INLINE float &of(const weft_matrix &m) const { return row(m, i)[j]; }
 	INLINE float or_zero(const weft_matrix &m) const { return m.cols ? of(m) : 0; }
 };

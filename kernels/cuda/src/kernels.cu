@@ -9,8 +9,11 @@
 
 #include "rows.cuh"
 #include "pointwise.cuh"
+#include "dropout.cuh"
 #include "recurrent.cuh"
 #include "attention.cuh"
 #include "sparse.cuh"
 #include "top.cuh"
 #include "learning.cuh"
+#include "recent.cuh"
+#include "half.cuh"

@@ -14,6 +14,7 @@ typedef struct { float *at; i64 rows, cols, stride; } weft_matrix;
 typedef struct { double *at; i64 rows, cols, stride; } weft_doubles;
 typedef struct { int *at; i64 rows, cols, stride; } weft_indices;
 typedef struct { unsigned *at; i64 rows, cols, stride; } weft_keys;
+typedef struct { i64 *at; i64 rows, cols, stride; } weft_offsets;
 
 typedef struct {
 	weft_matrix c;
@@ -302,6 +303,36 @@ typedef struct {
 } weft_cross_entropy_op;
 WEFT_SIZE(weft_cross_entropy_op, 136);
 
+typedef struct {
+	weft_indices out;
+	weft_offsets starts;
+	weft_indices events;
+	weft_indices nodes;
+	weft_indices horizons;
+} weft_recent_op;
+WEFT_SIZE(weft_recent_op, 160);
+
+typedef struct {
+	weft_matrix out;
+	weft_matrix in;
+	weft_keys keys;
+	unsigned salt;
+	float share;
+} weft_dropout_op;
+WEFT_SIZE(weft_dropout_op, 104);
+
+typedef struct {
+	weft_matrix out;
+	weft_matrix in;
+} weft_narrow_op;
+WEFT_SIZE(weft_narrow_op, 64);
+
+typedef struct {
+	weft_matrix out;
+	weft_matrix in;
+} weft_widen_op;
+WEFT_SIZE(weft_widen_op, 64);
+
 enum { WEFT_RELU = 0, WEFT_SIGMOID = 1, WEFT_TANH = 2 };
 
 #define WEFT_OPS(X) \
@@ -335,4 +366,8 @@ enum { WEFT_RELU = 0, WEFT_SIGMOID = 1, WEFT_TANH = 2 };
 	X(blend) \
 	X(blend_grad) \
 	X(squared) \
-	X(cross_entropy)
+	X(cross_entropy) \
+	X(recent) \
+	X(dropout) \
+	X(narrow) \
+	X(widen)

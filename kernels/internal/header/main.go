@@ -33,12 +33,12 @@ typedef long long i64;
 `
 
 var scalars = map[string]string{
-	"bool": "bool", "int": "i64", "int32": "int", "uint32": "unsigned",
+	"bool": "bool", "int": "i64", "int32": "int", "int64": "i64", "uint32": "unsigned",
 	"float32": "float", "float64": "double",
 }
 
 var views = [][2]string{
-	{"float32", "matrix"}, {"float64", "doubles"}, {"int32", "indices"}, {"uint32", "keys"},
+	{"float32", "matrix"}, {"float64", "doubles"}, {"int32", "indices"}, {"uint32", "keys"}, {"int64", "offsets"},
 }
 
 func header() string {

@@ -57,6 +57,9 @@ var table = []row{
 	{"AttendDropout", attend(0.3), attentions, [][]int{{600, 16, 700, 2, 100, 100, 0}}},
 	{"Logistic", logistic, [][]int{{0}, {1}, {7}, {300}}, [][]int{{400}}},
 	{"Adam", adam, [][]int{{0}, {1}, {37}, {1000}}, [][]int{{180_000}}},
+	{"Recent", recent, samples, [][]int{{1800, 10, 9000, 150_000}}},
+	{"Dropout", dropout, flat, [][]int{{600, 100}}},
+	{"Half", half, [][]int{{0}, {1}, {2}, {7}, {32}, {46}, {1001}}, [][]int{{180_001}}},
 }
 
 // Roots, most slots of a root, nodes, heads, and the widths of the three parts.
@@ -238,7 +241,7 @@ func gru(resting bool) func(*bench, []int) {
 	}
 }
 
-func attend(dropout float32) func(*bench, []int) {
+func attend(share float32) func(*bench, []int) {
 	return func(b *bench, size []int) {
 		roots, most, nodes, heads := size[0], size[1], size[2], size[3]
 		width := size[4] + size[5] + size[6]
@@ -258,7 +261,7 @@ func attend(dropout float32) func(*bench, []int) {
 
 		f := k.Attend{
 			Weights: b.out(heads, slots).Matrix, Starts: b.index(starts), Keys: upload(b, keys, 1),
-			Scale: float32(1 / math.Sqrt(float64(width))), Dropout: dropout,
+			Scale: float32(1 / math.Sqrt(float64(width))), Dropout: share,
 		}
 		probes, dProbes := b.variable(roots/2+1, heads*width)
 		x, dx := b.variable(nodes, size[4])

@@ -26,14 +26,14 @@ func (r rig) build(of row, size []int, dense bool) *bench {
 }
 
 // outcome runs a case and returns every operand afterwards, guards included.
-func (r rig) outcome(of row, size []int, dense bool) (frames [][]float32) {
+func (r rig) outcome(of row, size []int, dense bool) (frames [][]float32, exact bool) {
 	b := r.build(of, size, dense)
 	run(b.forward)
 	run(b.backward)
 	for _, o := range b.operands {
 		frames = append(frames, b.read(o))
 	}
-	return frames
+	return frames, b.exact
 }
 
 // Parity holds a device to the Go definitions, at the small sizes or at the real ones.
@@ -48,12 +48,13 @@ func SameBits(t *testing.T, a, b *kernels.Device, realSizes bool) {
 	compare(t, newRig(a), newRig(b), realSizes, 0)
 }
 
-// compare allows each operand an error of tolerance times its largest value.
+// compare allows each operand an error of tolerance times its largest value, unless the case is exact.
 func compare(t *testing.T, tested, oracle rig, realSizes bool, tolerance float64) {
 	for _, r := range table {
 		for _, size := range map[bool][][]int{false: r.small, true: r.real}[realSizes] {
 			t.Run(r.label(size), func(t *testing.T) {
-				got, want := tested.outcome(r, size, realSizes), oracle.outcome(r, size, realSizes)
+				got, exact := tested.outcome(r, size, realSizes)
+				want, _ := oracle.outcome(r, size, realSizes)
 				for o := range want {
 					limit := tolerance / 100 // inputs are near 1, and may cancel
 					for _, x := range want[o] {
@@ -64,7 +65,7 @@ func compare(t *testing.T, tested, oracle rig, realSizes bool, tolerance float64
 					for at, x := range want[o] {
 						same := math.Float32bits(x) == math.Float32bits(got[o][at])
 						rounded := math.Abs(float64(x-got[o][at])) <= limit && (x == 0 || math.Abs(float64(x)) > 1e-38)
-						if !same && !rounded {
+						if !same && (exact || !rounded) {
 							t.Fatalf("operand %d, place %d of its frame: got %v, want %v", o, at, got[o][at], x)
 						}
 					}

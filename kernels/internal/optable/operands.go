@@ -20,6 +20,7 @@ type bench struct {
 	arena    *kernels.Arena
 	key      random.Key
 	dense    bool // no guard columns between rows, as in real use
+	exact    bool // devices may not differ by rounding
 	operands []*operand
 
 	ops               []kernels.Op
@@ -76,6 +77,15 @@ func (b *bench) in(rows, cols int) *operand { return b.filled(rows, cols, 3, b.n
 // out starts as guards, so an element that is read or left unwritten shows.
 func (b *bench) out(rows, cols int) *operand {
 	return b.filled(rows, cols, 3, func() float32 { return guard })
+}
+
+// integers is out for an operation that writes integers. The frame holds their bits.
+func (b *bench) integers(rows, cols int) kernels.View[int32] {
+	start := b.arena.Mark()
+	o := b.out(rows, cols)
+	b.arena.Release(start)
+	frame := kernels.Take[int32](b.arena, o.frame.Rows(), o.frame.Cols())
+	return frame.RowRange(1, rows+1).ColRange(o.margin, o.margin+cols)
 }
 
 // variable returns an input and the place for its gradient, which finite differences will check.
