@@ -20,6 +20,7 @@ type lab struct {
 	input, loss              kernels.Matrix
 	shuffle                  Index
 	slots                    Segments
+	keys                     Keys
 }
 
 const labWidth = 4
@@ -44,6 +45,7 @@ func newLab(t *testing.T, rows int) *lab {
 	}
 	feed := NewFeed(device)
 	l.Tape, l.input, l.shuffle, l.slots = NewTape(p), feed.Floats(values, labWidth), feed.Index(picks, rows), feed.Segments(starts, keys)
+	l.keys = feed.Keys(keys)
 	feed.Send(l.stream)
 	return l
 }
@@ -79,6 +81,9 @@ var bodies = map[string]func(l *lab, x, a, b Tensor) Tensor{
 	"dead branch":  func(l *lab, x, a, b Tensor) Tensor { l.gru.Step(a, Tensor{}, b.Tanh(), x); return a },
 	"two GRU steps": func(l *lab, x, a, b Tensor) Tensor {
 		return l.gru.Step(l.gru.Step(a.Expand(l.shuffle), Tensor{}, b, x), Tensor{}, a, b)
+	},
+	"dropout": func(l *lab, x, a, b Tensor) Tensor {
+		return Sum(a.Dropout(0.4, l.keys, 0), a, b.Expand(l.shuffle).Dropout(0.4, l.keys, 1), x.Dropout(0.4, l.keys, 2))
 	},
 	"attention": func(l *lab, x, a, b Tensor) Tensor {
 		return Sum(l.attention.Apply(a, l.slots, b, x), l.attention.Apply(b.Expand(l.shuffle), l.slots, Join(a, b).Expand(l.shuffle)))
@@ -134,6 +139,7 @@ func TestMismatchPanicsWithBothShapes(t *testing.T) {
 	for want, body := range map[string]func(l *lab, x, a, b Tensor) Tensor{
 		"7×4 and 7×3":  func(_ *lab, _, a, b Tensor) Tensor { return Sum(a, b.Cols(0, 3)) },
 		"7×4 and 2×4":  func(_ *lab, _, a, b Tensor) Tensor { return Join(a, b.Rows(0, 2)) },
+		"2×4 and 7×1":  func(l *lab, _, a, _ Tensor) Tensor { return a.Rows(0, 2).Dropout(0.5, l.keys, 0) },
 		"7×8 and 4×12": func(l *lab, _, a, b Tensor) Tensor { return l.wide.Apply(a, b) },
 		"7×4 and 7×8":  func(l *lab, _, a, b Tensor) Tensor { return l.attention.Apply(a, l.slots, b) },
 	} {
