@@ -36,4 +36,5 @@ typedef struct {
 	X(ncclSuccess, 0) \
 	X(ncclInProgress, 7) \
 	X(ncclFloat32, 7) \
+	X(ncclBfloat16, 9) \
 	X(ncclSum, 0)

@@ -126,6 +126,8 @@ func (c *Communicator) Enqueue(op *spmd.Collective, stream *kernels.Stream) erro
 	switch op.Kind {
 	case spmd.AllReduce:
 		return c.settle(check(C.weft_ncclAllReduce(send, recv, count, C.ncclFloat32, C.ncclSum, c.handle, on)))
+	case spmd.AllReduceHalf:
+		return c.settle(check(C.weft_ncclAllReduce(send, recv, 2*count, C.ncclBfloat16, C.ncclSum, c.handle, on)))
 	case spmd.AllGather:
 		return c.settle(check(C.weft_ncclAllGather(send, recv, count, C.ncclFloat32, c.handle, on)))
 	case spmd.Broadcast:

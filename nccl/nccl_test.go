@@ -110,7 +110,10 @@ func TestGPUConformsOverNCCL(t *testing.T) {
 	}
 }
 
-func TestGPUConformsThroughTheHost(t *testing.T) { pass(t, "staged", 2) }
+func TestGPUConformsThroughTheHost(t *testing.T) {
+	pass(t, "staged", 1)
+	pass(t, "staged", 2)
+}
 
 func TestCallsThatStayInProgress(t *testing.T) {
 	pass(t, "conform", 2, gpudouble.InProgress(), gpudouble.Seed(2))

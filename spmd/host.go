@@ -81,8 +81,8 @@ func cast[To, From Number](s []From) []To {
 // carry runs a collective whose buffers are in host memory.
 func (w *World) carry(c *Collective, send, recv []float32) error {
 	x := &w.exchange
-	if c.Kind == AllReduce {
-		return w.allReduce(recv)
+	if c.Kind == AllReduce || c.Kind == AllReduceHalf {
+		return w.allReduce(c.Kind, recv)
 	}
 	sendAt, recvAt := 0, 0
 	for peer := range w.size {
@@ -107,7 +107,7 @@ func (w *World) carry(c *Collective, send, recv []float32) error {
 
 // allReduce has each rank sum one share of the elements, always in rank order, and hand that
 // share to all. So the bits depend on no transport, no timing, and no cutting of the buffer.
-func (w *World) allReduce(data []float32) error {
+func (w *World) allReduce(kind Kind, data []float32) error {
 	x := &w.exchange
 	share := func(rank int) []float32 { return data[len(data)*rank/w.size : len(data)*(rank+1)/w.size] }
 	mine := share(w.rank)
@@ -123,20 +123,24 @@ func (w *World) allReduce(data []float32) error {
 	for peer := range w.size {
 		x.send[peer], x.recv[peer] = cast[byte](share(peer)), cast[byte](term(peer))
 	}
-	if err := w.trade(AllReduce); err != nil {
+	if err := w.trade(kind); err != nil {
 		return err
 	}
-	for rank := 1; rank < w.size; rank++ {
-		sum := term(0)
-		if rank == w.size-1 {
-			sum = mine
+	if kind == AllReduceHalf {
+		addHalves(mine, w.size, term)
+	} else {
+		for rank := 1; rank < w.size; rank++ {
+			sum := term(0)
+			if rank == w.size-1 {
+				sum = mine
+			}
+			add(sum, term(0), term(rank))
 		}
-		add(sum, term(0), term(rank))
 	}
 	for peer := range w.size {
 		x.send[peer], x.recv[peer] = cast[byte](mine), cast[byte](share(peer))
 	}
-	return w.trade(AllReduce)
+	return w.trade(kind)
 }
 
 func add(sum, a, b []float32) {

@@ -18,19 +18,20 @@ const (
 	AllGather
 	AllToAll
 	Broadcast
+	AllReduceHalf // of words that each hold two bfloat16
 	barrier
 	values
 )
 
 func (k Kind) String() string {
-	names := [...]string{"an all-reduce", "an all-gather", "an all-to-all", "a broadcast", "a barrier", "an exchange of values"}
+	names := [...]string{"an all-reduce", "an all-gather", "an all-to-all", "a broadcast", "an all-reduce in bfloat16", "a barrier", "an exchange of values"}
 	if int(k) < len(names) {
 		return names[k]
 	}
 	return "an unknown collective"
 }
 
-// A Collective is one operation of all ranks on dense matrices. AllReduce and Broadcast work in
+// A Collective is one operation of all ranks on dense matrices. The all-reduces and Broadcast work in
 // place, and have the same Send and Recv.
 type Collective struct {
 	Kind               Kind
@@ -134,6 +135,20 @@ type Completion struct {
 	collective  Collective
 	job         *job
 	ready, done *kernels.Event
+	widen       kernels.Widen // empty, except after AllReduceHalf
+}
+
+// completion returns one that is not in use.
+func (t *Team) completion() *Completion {
+	if len(t.spare) == 0 {
+		device := t.Device()
+		c := &Completion{team: t, ready: device.NewEvent(), done: device.NewEvent()}
+		c.job = newJob(c.carry)
+		return c
+	}
+	c := t.spare[len(t.spare)-1]
+	t.spare, c.widen = t.spare[:len(t.spare)-1], kernels.Widen{}
+	return c
 }
 
 func (t *Team) issue(after *kernels.Stream, collective Collective) *Completion {
@@ -143,14 +158,8 @@ func (t *Team) issue(after *kernels.Stream, collective Collective) *Completion {
 		}
 		return nil
 	}
-	if len(t.spare) == 0 {
-		device := t.Device()
-		c := &Completion{team: t, ready: device.NewEvent(), done: device.NewEvent()}
-		c.job = newJob(c.carry)
-		t.spare = append(t.spare, c)
-	}
-	c := t.spare[len(t.spare)-1]
-	t.spare, c.collective = t.spare[:len(t.spare)-1], collective
+	c := t.completion()
+	c.collective = collective
 	after.Record(c.ready)
 	if t.direct == nil {
 		t.world.start(c.job)
@@ -169,7 +178,7 @@ func (t *Team) issue(after *kernels.Stream, collective Collective) *Completion {
 func (c Collective) payload(rank, size int) int {
 	bytes := 4 * c.Send.Rows() * c.Send.Cols()
 	switch {
-	case c.Kind == AllReduce:
+	case c.Kind == AllReduce || c.Kind == AllReduceHalf:
 		return 2 * bytes * (size - 1) / size
 	case c.Kind == AllToAll:
 		return bytes - 4*c.SendRows[rank]*c.Send.Cols()
@@ -207,10 +216,11 @@ func (c *Completion) Wait(stream *kernels.Stream) {
 	if c == nil {
 		return
 	}
-	if t := c.team; t.direct != nil {
+	if t := c.team; t.direct != nil || t.world.size == 1 {
 		stream.After(c.done)
 	} else {
 		t.world.wait(c.job)
 	}
+	kernels.Run(stream, c.widen)
 	c.team.spare = append(c.team.spare, c)
 }

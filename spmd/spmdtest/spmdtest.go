@@ -20,6 +20,7 @@ func Conform(team *spmd.Team, rankOrder bool) error {
 	for _, n := range []int{0, 1, 2, 7, 1000, 70_001} {
 		s.arena.Release(kernels.Mark{})
 		s.allReduce(n)
+		s.allReduceHalf(n)
 		s.allGather(n)
 		s.allToAll(n)
 		s.broadcast(n)
@@ -28,6 +29,7 @@ func Conform(team *spmd.Team, rankOrder bool) error {
 	}
 	s.broadcast(2_200_000) // longer than a ring of shared memory, and than one MPI message
 	s.overlapped()
+	s.overlappedHalves()
 	if names := spmd.Gather(team.World(), fmt.Sprint("rank ", s.rank)); len(names) != s.size || names[s.size-1] != fmt.Sprint("rank ", s.size-1) {
 		s.wrong = append(s.wrong, fmt.Errorf("a gather returned %q", names))
 	}

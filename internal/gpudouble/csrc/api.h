@@ -40,7 +40,7 @@
   X(ncclInvalidArgument, 4) X(ncclInvalidUsage, 5) X(ncclRemoteError, 6) X(ncclInProgress, 7)
 #define NCCL_TYPES(X) \
   X(ncclInt8, 0) X(ncclUint8, 1) X(ncclInt32, 2) X(ncclUint32, 3) X(ncclInt64, 4) X(ncclUint64, 5) \
-  X(ncclFloat32, 7) X(ncclFloat64, 8)
+  X(ncclFloat32, 7) X(ncclFloat64, 8) X(ncclBfloat16, 9)
 #define NCCL_REDUCTIONS(X) X(ncclSum, 0) X(ncclProd, 1) X(ncclMax, 2) X(ncclMin, 3) X(ncclAvg, 4)
 // clang-format on
 

@@ -123,7 +123,7 @@ ncclResult_t post(Signature signature, int peer, const void* from, void* to, ncc
     requireIdle(*comm);
     int ranks = comm->wire->ranks, rank = comm->wire->rank;
     require(!comm->finalised, "a communicator that has not been finalised");
-    require(widthOf(signature.type), "an integer type, float32 or float64");
+    require(widthOf(signature.type), "an integer type, bfloat16, float32 or float64");
     require(signature.count < deviceSpan, "a count of elements");
     require(signature.reduction >= ncclSum && signature.reduction <= ncclAvg, "an operation from 0 to 4");
     require(peer >= 0 && peer < ranks && signature.root >= 0 && signature.root < ranks, "a rank of the communicator");

@@ -16,6 +16,19 @@ std::string textOf(const Signature& s) {
   return text + ")";
 }
 
+// A Bfloat16 is rounded after every step, as between the ranks of NCCL's ring.
+struct Bfloat16 {
+  uint16_t bits;
+
+  Bfloat16(float x) {
+    uint32_t wide = __builtin_bit_cast(uint32_t, x);
+    bits = x == x ? (wide + 0x7fff + (wide >> 16 & 1)) >> 16 : 0x7fff;
+  }
+  operator float() const { return __builtin_bit_cast(float, uint32_t{bits} << 16); }
+  void operator+=(float x) { *this = *this + x; }
+  void operator*=(float x) { *this = *this * x; }
+};
+
 // reduce combines the ranks' contributions in rank order, so that every rank gets the same bits.
 template <class T>
 void reduce(const Call& call, const std::vector<const char*>& parts) {
@@ -31,7 +44,7 @@ void reduce(const Call& call, const std::vector<const char*>& parts) {
         default: total += value;
       }
     }
-    result[i] = call.reduction == ncclAvg ? total / static_cast<T>(parts.size()) : total;
+    result[i] = call.reduction == ncclAvg ? T(total / static_cast<T>(parts.size())) : total;
   }
 }
 
@@ -43,6 +56,7 @@ void allReduce(const Call& call, const std::vector<const char*>& parts) {
     case ncclUint32: return reduce<uint32_t>(call, parts);
     case ncclInt64: return reduce<int64_t>(call, parts);
     case ncclUint64: return reduce<uint64_t>(call, parts);
+    case ncclBfloat16: return reduce<Bfloat16>(call, parts);
     case ncclFloat32: return reduce<float>(call, parts);
     default: return reduce<double>(call, parts);
   }
@@ -59,6 +73,7 @@ size_t widthOf(ncclDataType_t type) {
   switch (type) {
     case ncclInt8:
     case ncclUint8: return 1;
+    case ncclBfloat16: return 2;
     case ncclInt32:
     case ncclUint32:
     case ncclFloat32: return 4;
