@@ -41,8 +41,8 @@ lint:
 	cd bench/peers && $(WEFT_TOOLS)/peers/bin/ruff check && $(WEFT_TOOLS)/peers/bin/mypy --cache-dir $(WEFT_TOOLS)/mypy .
 
 bench: build
-	@scripts/tools.sh peers
-	go run ./bench -python $(WEFT_TOOLS)/peers/bin/python
+	@scripts/tools.sh peers highs
+	WEFT_LIBHIGHS=$(WEFT_TOOLS)/highs/lib/libhighs.so.1 go run ./bench -python $(WEFT_TOOLS)/peers/bin/python
 
 install: build
 	install -D bin/weft $(DESTDIR)$(PREFIX)/bin/weft

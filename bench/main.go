@@ -1,4 +1,4 @@
-// Bench times weft beside its PyTorch peers, in turns on one core, and prints the ratios.
+// Bench times weft beside its PyTorch peers, and its techniques beside their absence, in turns.
 // Run it by make bench.
 package main
 
@@ -31,11 +31,18 @@ type part struct {
 	run       func(setup) error
 	rounds    int // unless -rounds says otherwise
 	needsData bool
+	allCores  bool // or else it is bound to one
 }
 
 var parts = []part{
-	{"products", setup.products, 15, false}, {"tgn", setup.epochs, 3, false},
-	{"forecast", setup.forecast, 3, true}, {"links", setup.links, 3, true}, {"large", setup.large, 3, false},
+	{name: "products", run: setup.products, rounds: 15},
+	{name: "tgn", run: setup.epochs, rounds: 3},
+	{name: "forecast", run: setup.forecast, rounds: 3, needsData: true},
+	{name: "links", run: setup.links, rounds: 3, needsData: true},
+	{name: "large", run: setup.large, rounds: 3},
+	{name: "schedules", run: setup.schedules, needsData: true},
+	{name: "balance", run: setup.balance, rounds: 5, allCores: true},
+	{name: "scheduled-ap", run: setup.scheduledAccuracy, needsData: true, allCores: true},
 }
 
 func main() {
@@ -48,7 +55,7 @@ func main() {
 	flag.StringVar(&s.python, "python", "python3", "a Python with PyTorch and PyG")
 	flag.StringVar(&s.peers, "peers", "bench/peers", "the folder of the peers' scripts")
 	flag.StringVar(&s.data, "data", os.Getenv("WEFT_DATA"), "the folder of public data; without it, tgn generates a stream, and forecast and links are left out")
-	flag.IntVar(&s.rounds, "rounds", 0, "turns that each program gets (default 3, and 15 for products)")
+	flag.IntVar(&s.rounds, "rounds", 0, "turns that each program gets (default 3 to 15, by the part)")
 	flag.IntVar(&s.turnEpochs, "epochs", 2, "epochs in a turn of forecast, links and large")
 	flag.IntVar(&s.size.nodes, "nodes", 50_000, "nodes of large")
 	flag.IntVar(&s.size.edges, "edges", 1_000_000, "edges in each snapshot of large")
@@ -76,7 +83,9 @@ func (s setup) run(chosen []string) (err error) {
 		return err
 	}
 	defer os.RemoveAll(s.scratch)
-	if err := pinToOneCore(); err != nil {
+	runtime.LockOSThread()
+	var allowed unix.CPUSet
+	if err := unix.SchedGetaffinity(0, &allowed); err != nil {
 		return err
 	}
 	for _, p := range parts {
@@ -89,7 +98,7 @@ func (s setup) run(chosen []string) (err error) {
 		}
 		own := s
 		own.rounds = cmp.Or(s.rounds, p.rounds)
-		if err := p.run(own); err != nil {
+		if err := cmp.Or(bind(allowed, p.allCores), p.run(own)); err != nil {
 			return fmt.Errorf("%s: %w", p.name, err)
 		}
 	}
@@ -112,13 +121,12 @@ func (s setup) train(data string, args ...string) *exec.Cmd {
 
 func (s setup) collegeMsg() string { return filepath.Join(s.data, "events", "CollegeMsg.txt.gz") }
 
-// pinToOneCore binds this goroutine, and so the programs that it starts, to the last allowed processor.
-func pinToOneCore() error {
-	runtime.LockOSThread()
-	var allowed, one unix.CPUSet
-	if err := unix.SchedGetaffinity(0, &allowed); err != nil {
-		return err
+// bind binds this thread, and so the programs that it starts, to the allowed processors or to the last of them.
+func bind(allowed unix.CPUSet, all bool) error {
+	if all {
+		return unix.SchedSetaffinity(0, &allowed)
 	}
+	var one unix.CPUSet
 	for cpu := range 64 * len(allowed) {
 		if allowed.IsSet(cpu) {
 			one.Zero()

@@ -54,10 +54,7 @@ func (s setup) hold(r race) error {
 			if err != nil {
 				return err
 			}
-			var seconds []float64
-			for _, epoch := range result.Epochs {
-				seconds = append(seconds, epoch.TrainSeconds)
-			}
+			seconds := epochSeconds(result.Epochs)
 			ours[i].add(seconds[0], median(seconds[min(1, len(seconds)-1):]), windows, peak)
 			ours[i].score, ours[i].tallies = result.Test[r.score], result.Tallies
 		}

@@ -16,6 +16,7 @@ type SeriesRecipe struct {
 	Classes      int     // of the labels, or zero for none
 	Skew         float64 // node i is drawn in proportion to (i+1)^−Skew
 	Churn        float64 // the share of edges replaced from one snapshot to the next
+	Spread       float64 // each snapshot lacks a random share of Edges, up to this
 	FeatureChurn float64 // the share of nodes whose features change; a signal's value always does
 	Missing      float64 // the share of a signal's values that are missing
 	Signal       bool
@@ -97,10 +98,12 @@ func (w *wiring) rewire(k random.Key, d *Delta, first bool) {
 		count, room = count/2, room/2
 	}
 	var old []Edge
-	if count = min(count, room); !first {
-		count = min(share(k.For("count"), w.Churn, len(w.pairs)), room-len(w.pairs))
-		old = slices.Clone(drawLast(k.For("old"), w.pairs, count))
-		w.pairs = w.pairs[:len(w.pairs)-count]
+	count = min(count, room)
+	if count -= int(float64(count) * w.Spread * k.For("size").Float()); !first {
+		grown := count - len(w.pairs)
+		count = min(share(k.For("count"), w.Churn, min(count, len(w.pairs)))+max(grown, 0), room-len(w.pairs))
+		old = slices.Clone(drawLast(k.For("old"), w.pairs, count-grown))
+		w.pairs = w.pairs[:len(w.pairs)-len(old)]
 	}
 	for i := range count {
 		edge := w.draw(k.At(i))

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -51,8 +50,8 @@ func (s *EventSet) SaveText(path string, force bool) error {
 	if s.EdgeFeatures.Width+s.NodeFeatures.Width > 0 {
 		return usage.Errorf("%s cannot hold features; give -o a folder, to get a dataset", path)
 	}
-	if _, err := os.Lstat(path); err == nil && !force {
-		return fmt.Errorf("%s exists; replace it by --force, or choose another place with -o", path)
+	if err := CheckFilePlace(path, force); err != nil {
+		return err
 	}
 	name, zipped := strings.CutSuffix(path, ".gz")
 	return disk.Write(path, func(to io.Writer) (err error) {

@@ -16,12 +16,14 @@ import (
 // What a run's folder holds beside its manifest.
 const (
 	runDataset     = "dataset"
-	planFile       = "plan.json"
 	metricsFile    = "metrics.jsonl"
 	resultFile     = "result.json"
 	modelFile      = "model.h5"
 	checkpointFile = "checkpoint.h5"
 )
+
+// PlanFile is the name of a run's plan.
+const PlanFile = "plan.json"
 
 // A Run is a run's folder. Its contents are values that the trainer defines, stored as JSON,
 // and [Arrays]. Every file is replaced whole.
@@ -94,10 +96,24 @@ func (r *Run) Restart(settings, plan any) error {
 	if err := os.Remove(r.path(resultFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if err := writeJSON(r.path(planFile), plan); err != nil {
+	if err := r.WritePlan(plan); err != nil {
 		return err
 	}
 	return writeJSON(r.path(runFormat.manifest), runManifest{runFormat.stamp(), r.Fingerprint, settings})
+}
+
+// WritePlan stores the plan.
+func (r *Run) WritePlan(plan any) error { return writeJSON(r.path(PlanFile), plan) }
+
+// ReadPlan returns an error that is fs.ErrNotExist if the run has no plan yet.
+func (r *Run) ReadPlan(plan any) error { return readJSON(r.path(PlanFile), plan) }
+
+// ReadPlan reads a plan from a file, or from a run's folder.
+func ReadPlan(path string, plan any) error {
+	if IsRun(path) {
+		path = filepath.Join(path, PlanFile)
+	}
+	return readJSON(path, plan)
 }
 
 // WriteMetrics stores a line of JSON for each epoch so far.

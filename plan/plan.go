@@ -1,5 +1,8 @@
 // Package plan makes the decisions that all ranks must share. Its functions are pure: from sizes
-// and costs alone, every rank computes the same answer in every run.
+// and costs alone, every rank computes the same answer in every run. It loads no library, and is
+// handed its solver.
+//
+// Another trainer can schedule its own windows with a [Problem] alone.
 package plan
 
 // A Plan holds a run's decisions. All else is recomputed from it, the data and the seed.
@@ -9,6 +12,8 @@ type Plan struct {
 	Owners string `json:"owners,omitempty"`
 	// Placement is the rule that gives each window of snapshots to a rank.
 	Placement string `json:"placement,omitempty"`
+	// Windows is the schedule of a run on snapshots.
+	Windows *Windows `json:"windows,omitempty"`
 }
 
 // ForEvents plans the training of an event stream. Nodes are numbered as they first appear, and

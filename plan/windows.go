@@ -2,11 +2,35 @@ package plan
 
 import "github.com/weftgraph/weft/internal/random"
 
-// ForSnapshots plans the training of snapshots. Each rank gets a block of consecutive windows, so
-// that it reads few shards, and its windows overlap.
+// ForSnapshots begins a plan for snapshots, in which each rank has a block of consecutive windows,
+// so that it reads few shards.
 func ForSnapshots(ranks int) Plan { return Plan{Ranks: ranks, Placement: "block"} }
 
-// Block returns the windows of a rank, out of so many.
+// Windows are a run's schedule, and the costs that it was made for.
+type Windows struct {
+	Solution
+	Batch     int       `json:"batch"`
+	Costs     []float64 `json:"costs"` // in seconds: measured if there is a profile, or else of a nominal core
+	AllReduce float64   `json:"allreduce"`
+	Profile   *Profile  `json:"profile,omitempty"`
+	// FirstSteps are those of the epoch that was profiled.
+	FirstSteps Schedule `json:"first_steps,omitempty"`
+}
+
+// StepsOf returns the steps of an epoch, counted from 1.
+func (w *Windows) StepsOf(epoch int) Schedule {
+	if epoch == 1 && w.FirstSteps != nil {
+		return w.FirstSteps
+	}
+	return w.Steps
+}
+
+// Problem returns the problem that the plan's Windows answer.
+func (p Plan) Problem() Problem {
+	return Problem{Costs: p.Windows.Costs, AllReduce: p.Windows.AllReduce, Ranks: p.Ranks, Batch: p.Windows.Batch, Blocks: p.Placement == "block"}
+}
+
+// Block returns a rank's equal share of so many windows.
 func (p Plan) Block(windows, rank int) Span {
 	start := func(rank int) int { return rank*(windows/p.Ranks) + min(rank, windows%p.Ranks) }
 	return Span{start(rank), start(rank + 1)}
@@ -32,7 +56,7 @@ func (p Plan) Schedule(windows, batch int, seed *uint64) Schedule {
 	var schedule Schedule
 	for turn := range windows {
 		if turn%batch == 0 {
-			schedule = append(schedule, make([][]int, p.Ranks))
+			schedule = append(schedule, blank(1, p.Ranks)...)
 		}
 		rank, step := turn%p.Ranks, schedule[len(schedule)-1]
 		step[rank] = append(step[rank], order[p.Block(windows, rank).From+turn/p.Ranks])

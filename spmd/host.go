@@ -2,6 +2,7 @@ package spmd
 
 import (
 	"encoding/json"
+	"slices"
 	"unsafe"
 )
 
@@ -48,6 +49,13 @@ func swap[T Number](w *World, send, recv [][]T) {
 		}
 		return err
 	})
+}
+
+// Concat returns all ranks' values, one after the other in rank order.
+func Concat[T Number](w *World, mine []T) []T {
+	all := make([][]T, w.size)
+	Swap(w, slices.Repeat([][]T{mine}, w.size), all)
+	return slices.Concat(all...)
 }
 
 // Gather returns every rank's value, by rank. Values travel as JSON.

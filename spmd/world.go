@@ -40,13 +40,19 @@ type World struct {
 	exchange exchange
 	peers    []peer
 	lastBeat time.Time
+
+	timeline timeline
+	program  *Lane
 }
 
 func newWorld(link wire.Link, rank, size int, transport string) *World {
-	return &World{
+	w := &World{
 		rank: rank, size: size, transport: transport, link: link,
 		jobs: make(chan *job, 256), halted: make(chan struct{}), peers: make([]peer, size), exchange: newExchange(size),
+		timeline: timeline{totals: map[string]time.Duration{}},
 	}
+	w.program = w.NewLane("program")
+	return w
 }
 
 // Alone returns a world of one rank.
@@ -192,6 +198,7 @@ func (w *World) start(j *job) {
 }
 
 func (w *World) wait(j *job) {
+	defer w.Enter(w.Enter(Waiting))
 	select {
 	case <-j.done:
 	case <-w.halted:

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"time"
 
 	"github.com/weftgraph/weft/io"
 	"github.com/weftgraph/weft/kernels"
@@ -20,6 +19,7 @@ type loop struct {
 	run      *io.Run
 	work     workload.Workload
 	adam     *nn.Adam
+	losses   kernels.Matrix // a row for each step
 	progress progress
 }
 
@@ -46,13 +46,15 @@ func (l *loop) train(ctx context.Context) error {
 	if len(p.Epochs) > 0 {
 		l.job.Note(fmt.Sprintf("resuming after epoch %d", len(p.Epochs)))
 	}
-	losses := kernels.Alloc[float32](l.Stream.Device(), l.work.Steps(), 1)
 	for len(p.Epochs) < l.settings.Epochs {
 		if patience := l.settings.Patience; patience > 0 && len(p.Epochs)-p.BestEpoch >= patience {
 			l.job.Note(fmt.Sprintf("stopping early: no better validation score since epoch %d (--patience %d)", p.BestEpoch, patience))
 			break
 		}
-		epoch, err := l.learn(ctx, len(p.Epochs)+1, losses)
+		epoch, err := l.learn(ctx, len(p.Epochs)+1)
+		if err == nil {
+			err = l.replan(ctx)
+		}
 		if err != nil {
 			return err
 		}
@@ -75,8 +77,12 @@ func (l *loop) train(ctx context.Context) error {
 }
 
 // learn runs one epoch. The losses stay on the device until its end, so no step waits for the device.
-func (l *loop) learn(ctx context.Context, epoch int, losses kernels.Matrix) (Epoch, error) {
-	start, steps := time.Now(), l.work.Steps()
+func (l *loop) learn(ctx context.Context, epoch int) (Epoch, error) {
+	steps := l.work.Steps(epoch)
+	if l.losses.Rows() < steps {
+		l.losses = kernels.Alloc[float32](l.Stream.Device(), steps, 1)
+	}
+	losses, meter := l.losses.RowRange(0, steps), startMeter(l.Team.World())
 	kernels.Run(l.Stream, kernels.Sum{Out: losses})
 	for step := range steps {
 		if ctx.Err() != nil {
@@ -85,14 +91,29 @@ func (l *loop) learn(ctx context.Context, epoch int, losses kernels.Matrix) (Epo
 		l.work.Learn(epoch, step, losses.RowRange(step, step+1))
 		l.Team.AllReduce(l.Stream, l.work.Params().Grads()).Wait(l.Stream)
 		l.adam.Step()
+		meter.lap()
 		l.job.Step(epoch, step+1, steps)
 	}
 	l.Team.AllReduce(l.Stream, losses).Wait(l.Stream)
-	mean := 0.0
+	done := Epoch{Epoch: epoch}
 	for _, loss := range l.download(losses) {
-		mean += float64(loss) / float64(steps)
+		done.Loss += float64(loss) / float64(steps)
 	}
-	return Epoch{Epoch: epoch, Loss: mean, TrainSeconds: time.Since(start).Seconds()}, nil
+	meter.stop(&done)
+	return done, nil
+}
+
+// replan stores a changed plan before the epoch's checkpoint, so that a resumed run has it.
+func (l *loop) replan(ctx context.Context) error {
+	news, err := l.work.Replan(ctx)
+	if err != nil || news == "" {
+		return err
+	}
+	if err := agree(l.Team.World(), l.work.Plan()); err != nil {
+		return err
+	}
+	l.job.Note(news)
+	return l.write(func() error { return l.run.WritePlan(l.work.Plan()) })
 }
 
 func (l *loop) evaluate(epoch Epoch, split workload.Split) (Scores, error) {

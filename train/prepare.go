@@ -5,16 +5,18 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"reflect"
 	"slices"
 
 	"github.com/weftgraph/weft/internal/usage"
 	"github.com/weftgraph/weft/io"
+	"github.com/weftgraph/weft/plan"
 	"github.com/weftgraph/weft/train/internal/snapshots"
 )
 
 // prepare makes the run's folder, or checks that the one there can be resumed, and returns it
 // locked. Rank 0 does this alone, and refuses all that it can before anything is written.
-func (job Job) prepare(ctx context.Context, room int) (*io.Run, error) {
+func (job Job) prepare(ctx context.Context, ranks, room int) (*io.Run, error) {
 	if job.Resume && io.IsRun(job.Output) {
 		var stored Settings
 		run, err := io.OpenRun(job.Output, &stored)
@@ -34,8 +36,15 @@ func (job Job) prepare(ctx context.Context, room int) (*io.Run, error) {
 		kind = dataset.Kind
 	}
 	settings := Defaults(kind)
+	if kind == "snapshots" {
+		settings.Batch *= ranks
+	}
 	given := job.Choose(&settings)
-	if err := cmp.Or(check(settings, kind == "events", given), io.CheckRunPlace(job.Output, job.Force)); err != nil {
+	if err := cmp.Or(Check(settings, given), io.CheckRunPlace(job.Output, job.Force)); err != nil {
+		return nil, err
+	}
+	replayed, err := job.replayed(&settings, given, ranks)
+	if err != nil {
 		return nil, err
 	}
 	data, err := job.data(ctx)
@@ -45,12 +54,16 @@ func (job Job) prepare(ctx context.Context, room int) (*io.Run, error) {
 	if kind == "events" {
 		err = checkSplit(data)
 	} else {
-		err = snapshots.Check(data.(*io.Dataset), settings, room)
+		err = snapshots.Check(data.(*io.Dataset), settings, room, replayed)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", job.Input, err)
 	}
-	return io.CreateRun(ctx, job.Output, job.Force, settings, data)
+	run, err := io.CreateRun(ctx, job.Output, job.Force, settings, data)
+	if err == nil && replayed != nil {
+		err = run.WritePlan(replayed)
+	}
+	return run, err
 }
 
 func (job Job) data(ctx context.Context) (io.Data, error) {
@@ -78,12 +91,18 @@ func checkSplit(data io.Data) (err error) {
 func (job Job) checkResumable(ctx context.Context, run *io.Run, stored Settings) error {
 	chosen := stored
 	given := job.Choose(&chosen)
-	if err := cmp.Or(check(chosen, stored.OfEvents(), given), run.Verify()); err != nil {
+	if err := cmp.Or(Check(chosen, given), run.Verify()); err != nil {
 		return err
 	}
 	for _, flag := range given {
 		if !slices.Contains([]string{"epochs", "patience", "cache-size", "borders"}, flag) && values(chosen)[flag] != values(stored)[flag] {
 			return usage.Errorf("a resumed run keeps its settings, so --%s cannot change; leave it out, or start again with --force", flag)
+		}
+	}
+	if job.Plan != "" {
+		var kept, named plan.Plan
+		if err := io.ReadPlan(job.Plan, &named); err != nil || run.ReadPlan(&kept) != nil || !reflect.DeepEqual(kept, named) {
+			return usage.Errorf("a resumed run keeps its plan, which is not %s; leave out --plan, or start again with --force", job.Plan)
 		}
 	}
 	if job.Input == "" {

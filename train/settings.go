@@ -6,6 +6,7 @@ import (
 
 	"github.com/weftgraph/weft/internal/usage"
 	"github.com/weftgraph/weft/model"
+	"github.com/weftgraph/weft/plan"
 	"github.com/weftgraph/weft/train/internal/workload"
 )
 
@@ -13,6 +14,7 @@ import (
 type Settings = workload.Settings
 
 // Defaults returns the settings that flags change, for a dataset of the kind "events", "snapshots" or "signal".
+// They are for one rank: on snapshots, a job's batch is two windows for each of its ranks.
 func Defaults(kind string) Settings {
 	s := Settings{Epochs: 10, Patience: 3, Heads: 2}
 	if kind == "events" {
@@ -22,6 +24,7 @@ func Defaults(kind string) Settings {
 	}
 	s.Model, s.LearningRate, s.Width, s.Aggregate, s.Horizon, s.Change = "tgcn", 1e-2, 64, "sym", 3, true
 	s.Reuse, s.Incremental, s.FallBack, s.CacheSize, s.Borders, s.Fanout = true, true, 0.5, "auto", "overlap", 10
+	s.Schedule, s.Placement, s.Costs, s.Gap = "auto", "block", "counted", plan.DefaultGap
 	if s.Task, s.Window, s.Batch = "links", 4, 2; kind == "signal" {
 		s.Task, s.Window, s.Batch = "forecast", 12, 32
 	}
@@ -35,13 +38,13 @@ func values(s Settings) map[string]any {
 	return byFlag
 }
 
-// check refuses settings that are out of range, and flags among those given that would have no effect.
-func check(s Settings, events bool, given []string) error {
-	entry, err := model.Find(s.Model, events)
+// Check refuses settings that are out of range, and flags among those given that would have no effect.
+func Check(s Settings, given []string) error {
+	entry, err := model.Find(s.Model, s.OfEvents())
 	if err != nil {
 		return usage.Errorf("--model: %w", err)
 	}
-	known := values(Defaults(map[bool]string{true: "events"}[events]))
+	known := values(s)
 	for _, flag := range given {
 		if _, ok := known[flag]; !ok {
 			return usage.Errorf("--%s does not apply to this kind of data; leave it out", flag)
@@ -58,6 +61,7 @@ func check(s Settings, events bool, given []string) error {
 			{[]string{"incremental", "fall-back", "cache-size", "node-batch"}, s.Reuse, "--reuse"},
 			{[]string{"fall-back"}, s.Incremental, "--incremental"},
 			{[]string{"fanout"}, s.NodeBatch > 0, "--node-batch"},
+			{[]string{"gap", "node-limit", "time-limit"}, s.Schedule == "auto" || s.Schedule == "ilp", "--schedule ilp or auto"},
 		} {
 			if !need.met && slices.Contains(need.flags, flag) {
 				return usage.Errorf("--%s applies only with %s; leave it out", flag, need.what)
@@ -93,6 +97,12 @@ func checkRanges(s Settings, entry model.Entry, known map[string]any) error {
 		{"node-batch", s.NodeBatch, s.NodeBatch >= 0, "at least 1, or 0 for all nodes"},
 		{"node-batch", s.NodeBatch, s.NodeBatch == 0 || !s.Decoder, "0, since --decoder feeds every node's prediction to its neighbours"},
 		{"fanout", s.Fanout, s.Fanout >= 1, "at least 1"},
+		{"schedule", s.Schedule, slices.Contains([]string{"auto", "psg", "greedy", "ilp"}, s.Schedule), "auto, psg, greedy or ilp"},
+		{"placement", s.Placement, s.Placement == "block" || s.Placement == "any", "block or any"},
+		{"costs", s.Costs, s.Costs == "counted" || s.Costs == "profile", "counted or profile"},
+		{"gap", s.Gap, s.Gap >= 0 && s.Gap <= 1, "from 0 to 1"},
+		{"node-limit", s.NodeLimit, s.NodeLimit >= 0, "at least 1, or 0 for a few seconds' worth"},
+		{"time-limit", s.TimeLimit, s.TimeLimit >= 0 && s.TimeLimit <= 1e9, "a number of seconds, or 0 for none"},
 	} {
 		if _, applies := known[rule.flag]; applies && entry.Heeds(rule.flag) && !rule.holds {
 			return usage.Errorf("--%s is %v; make it %s", rule.flag, rule.value, rule.want)

@@ -24,6 +24,7 @@ type Job struct {
 	Output string
 	Force  bool
 	Resume bool
+	Plan   string // a run, or its plan's file, whose decisions to follow; empty to make them
 	// Choose changes the settings that the user named: the defaults, or a resumed run's own. It returns their flags.
 	Choose func(*Settings) []string
 
@@ -35,14 +36,6 @@ type Job struct {
 
 // Scores are figures by name, such as "ap" and "auc".
 type Scores = workload.Scores
-
-// An Epoch is one pass over the training split.
-type Epoch struct {
-	Epoch        int     `json:"epoch"`
-	Loss         float64 `json:"loss"`
-	TrainSeconds float64 `json:"train_seconds"`
-	Val          Scores  `json:"val"`
-}
 
 // A Result is what a finished run found. Val and Test are those of the best epoch.
 type Result struct {
@@ -70,7 +63,7 @@ func Run(ctx context.Context, team *spmd.Team, deviceKind string, job Job) (*Res
 	world := team.World()
 	if world.Rank() == 0 {
 		var locked *io.Run
-		if err := world.Patiently(func() (err error) { locked, err = job.prepare(ctx, team.Device().Room()); return err }); err != nil {
+		if err := world.Patiently(func() (err error) { locked, err = job.prepare(ctx, world.Size(), team.Device().Room()); return err }); err != nil {
 			return nil, err
 		}
 		defer locked.Unlock()
@@ -80,7 +73,7 @@ func Run(ctx context.Context, team *spmd.Team, deviceKind string, job Job) (*Res
 	world.Barrier()
 
 	l := &loop{Rank: workload.Rank{Team: team, Stream: team.Device().NewStream()}, job: job}
-	if err := world.Patiently(l.open); err != nil {
+	if err := world.Patiently(func() error { return l.open(ctx) }); err != nil {
 		return nil, err
 	}
 	if err := agree(world, l.settings, l.work.Plan(), l.run.Fingerprint, l.progress); err != nil {
@@ -98,7 +91,7 @@ func Run(ctx context.Context, team *spmd.Team, deviceKind string, job Job) (*Res
 }
 
 // open loads the run, its data and any checkpoint.
-func (l *loop) open() (err error) {
+func (l *loop) open(ctx context.Context) (err error) {
 	if !io.IsRun(l.job.Output) {
 		return fmt.Errorf("%s is not visible from this host; give -o a folder that all hosts share", l.job.Output)
 	}
@@ -110,15 +103,18 @@ func (l *loop) open() (err error) {
 	if err != nil {
 		return err
 	}
-	if l.work, err = l.load(dataset); err != nil {
+	if l.Given, err = keptPlan(l.run, l.Team.World().Size()); err != nil {
+		return err
+	}
+	if l.work, err = l.load(ctx, dataset); err != nil {
 		return err
 	}
 	return l.restore()
 }
 
-func (l *loop) load(dataset *io.Dataset) (workload.Workload, error) {
+func (l *loop) load(ctx context.Context, dataset *io.Dataset) (workload.Workload, error) {
 	if dataset.Kind != "events" {
-		return snapshots.New(l.Rank, dataset, l.settings)
+		return snapshots.New(ctx, l.Rank, dataset, l.settings)
 	}
 	data, err := dataset.ReadEvents()
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/weftgraph/weft/kernels/cpu"
 	"github.com/weftgraph/weft/kernels/cuda"
 	"github.com/weftgraph/weft/nccl"
+	"github.com/weftgraph/weft/plan/highs"
 	"github.com/weftgraph/weft/spmd"
 )
 
@@ -79,6 +80,7 @@ func doctor(c *cli.Context) error {
 		}),
 		examine("hdf5", "datasets and runs", func() (string, error) { return io.HDF5Version(), nil }),
 		examine("mpi", "mpirun and srun", spmd.MPIVersion),
+		examine("highs", "--schedule ilp", highs.Load),
 		examine("cuda", "--device cuda", func() (string, error) {
 			driver, err := cuda.Start()
 			if err != nil {

@@ -74,7 +74,18 @@ func (c *console) epoch(e train.Epoch, best bool) {
 	if best {
 		line += "  best"
 	}
+	if len(e.BusySeconds) > 1 {
+		line += fmt.Sprintf("\n          busy %s s  waiting %s s  imbalance %.2f", byRank(e.BusySeconds), byRank(e.WaitSeconds), e.Imbalance)
+	}
 	c.note(line)
+}
+
+// byRank lists a few ranks' seconds, or gives the range of many.
+func byRank(seconds []float64) string {
+	if len(seconds) > 4 {
+		return fmt.Sprintf("%.2f to %.2f", slices.Min(seconds), slices.Max(seconds))
+	}
+	return strings.Trim(fmt.Sprintf("%.2f", seconds), "[]")
 }
 
 // writeScores sets a model's scores beside its baselines'.

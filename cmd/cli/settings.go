@@ -21,11 +21,12 @@ type setting struct {
 func settings() []setting {
 	type s = train.Settings
 	const training, shape, events, series, speed = "Training:", "The model:", "With events:", "With snapshots and signals:", "With snapshots and signals, for speed and memory:"
+	const balance = "With snapshots and signals, on several ranks:"
 	models := fmt.Sprintf("the model's `NAME`: %s for events; otherwise %s", strings.Join(model.Names(true), ", "), strings.Join(model.Names(false), ", "))
 	return []setting{
 		bind(training, "epochs", "train for at most `E` epochs", func(s *s) *int { return &s.Epochs }),
 		bind(training, "patience", "stop after `P` epochs without a better validation score; 0 never stops", func(s *s) *int { return &s.Patience }),
-		bind(training, "batch", "`B` events or windows a step, over all ranks", func(s *s) *int { return &s.Batch }),
+		bind(training, "batch", "`B` events or windows a step, over all ranks; for snapshots, the default is for each rank", func(s *s) *int { return &s.Batch }),
 		bind(training, "lr", "Adam's learning `RATE`", func(s *s) *float64 { return &s.LearningRate }),
 		bind(training, "seed", "the `SEED` of all that is random", func(s *s) *uint64 { return &s.Seed }),
 		bind(shape, "model", models, func(s *s) *string { return &s.Model }),
@@ -51,6 +52,25 @@ func settings() []setting {
 		bind(speed, "borders", "`HOW` to get a neighbouring rank's snapshots: overlap keeps them, fetch reads them each time", func(s *s) *string { return &s.Borders }),
 		bind(speed, "node-batch", "train on about `N` nodes at a time; 0 for all", func(s *s) *int { return &s.NodeBatch }),
 		bind(speed, "fanout", "with --node-batch, sample `K` neighbours of a node", func(s *s) *int { return &s.Fanout }),
+
+		bind(balance, "schedule", "`HOW` to deal windows to steps and ranks: psg, greedy, ilp or auto", func(s *s) *string { return &s.Schedule }),
+		bind(balance, "placement", "`WHICH` windows a rank may get: a block of consecutive ones, or any", func(s *s) *string { return &s.Placement }),
+		bind(balance, "costs", "`HOW` to price windows: counted, or profile to time the first epoch", func(s *s) *string { return &s.Costs }),
+		bind(balance, "gap", "stop ilp once no schedule can be shorter by this `SHARE`", func(s *s) *float64 { return &s.Gap }),
+		bind(balance, "node-limit", "stop ilp after `N` nodes of its search; 0 for a few seconds' worth", func(s *s) *int { return &s.NodeLimit }),
+		bind(balance, "time-limit", "stop ilp after so many `SECONDS`, which may give another plan in each run; 0 for none", func(s *s) *float64 { return &s.TimeLimit }),
+	}
+}
+
+// chooser returns a function that copies the given flags to the settings, and lists them.
+func chooser(c *cli.Context, among []setting) func(*train.Settings) []string {
+	return func(chosen *train.Settings) (given []string) {
+		for _, s := range among {
+			if s.choose(c, chosen) {
+				given = append(given, s.flag.Names()[0])
+			}
+		}
+		return given
 	}
 }
 

@@ -14,6 +14,7 @@
 package events
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/weftgraph/weft/graph"
@@ -120,7 +121,10 @@ func (w *Workload) Tallies() map[string]int64 {
 }
 
 // Steps implements workload.Workload.
-func (w *Workload) Steps() int { return w.training.Batches(w.settings.Batch) }
+func (w *Workload) Steps(int) int { return w.training.Batches(w.settings.Batch) }
+
+// Replan implements workload.Workload.
+func (w *Workload) Replan(context.Context) (string, error) { return "", nil }
 
 // Describe implements workload.Workload.
 func (w *Workload) Describe() string {

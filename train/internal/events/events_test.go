@@ -87,7 +87,7 @@ func TestFutureChangesNothingThatIsLearned(t *testing.T) {
 	_, test, _ := stream.Split()
 	alone(t, func(rank workload.Rank) {
 		w, other := mustNew(rank, stream, small, nil), mustNew(rank, changedAfter(stream, test), small, nil)
-		if !reflect.DeepEqual(w.learnSteps(w.Steps()), other.learnSteps(other.Steps())) {
+		if !reflect.DeepEqual(w.learnSteps(w.Steps(1)), other.learnSteps(other.Steps(1))) {
 			t.Error("the gradients changed with the test events")
 		}
 	})

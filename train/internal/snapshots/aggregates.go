@@ -1,6 +1,8 @@
 package snapshots
 
 import (
+	"time"
+
 	"github.com/weftgraph/weft/kernels"
 	"github.com/weftgraph/weft/nn"
 	"github.com/weftgraph/weft/plan"
@@ -29,6 +31,7 @@ type aggregates struct {
 	slotRows         int
 
 	hits, misses, patched, fromScratch, fellBack int64
+	missTime                                     time.Duration
 
 	before, now terms
 	altered     []bool
@@ -53,11 +56,13 @@ func (a *aggregates) reset(wanted map[int]subset, snapshots, bytes int) {
 	a.cache, a.table = plan.NewCache(slots), a.lasting.Matrix(slots*a.slotRows, width)
 }
 
+func (a *aggregates) slots() int { return a.table.Rows() / a.slotRows }
+
 // of returns a snapshot's aggregate, with a row for each node of its part, before their Target.
 // It is valid until the next call.
 func (a *aggregates) of(t int) kernels.Matrix {
 	_, held := a.store.at(t)
-	p := a.partOf(held)
+	start, p := time.Now(), a.partOf(held)
 	entry := func(slot int) kernels.Matrix {
 		return a.table.RowRange(slot*a.slotRows, slot*a.slotRows+p.nodes.count(a.nodes))
 	}
@@ -82,6 +87,7 @@ func (a *aggregates) of(t int) kernels.Matrix {
 		a.apply(entry(slot), p, a.changeTo(held, next-held.first))
 		a.patched++
 	}
+	a.missTime += time.Since(start)
 	return entry(slot)
 }
 

@@ -13,11 +13,12 @@ import (
 	"github.com/weftgraph/weft/kernels"
 	"github.com/weftgraph/weft/model"
 	"github.com/weftgraph/weft/nn"
+	"github.com/weftgraph/weft/plan"
 	"github.com/weftgraph/weft/train/internal/workload"
 )
 
-// Check refuses settings that do not fit a dataset, or a device with so many bytes of room.
-func Check(dataset *io.Dataset, s workload.Settings, room int) error {
+// Check refuses settings that do not fit a dataset, a device with so many bytes of room, or a plan to replay, which may be nil.
+func Check(dataset *io.Dataset, s workload.Settings, room int, replayed *plan.Plan) error {
 	if s.Task == "labels" {
 		if _, _, err := readLabels(dataset, s.Seed); err != nil {
 			return err
@@ -31,7 +32,11 @@ func Check(dataset *io.Dataset, s workload.Settings, room int) error {
 	} else if bytes > room {
 		return fmt.Errorf("--cache-size asks for %d MiB, but the device has %d MiB; lower it", bytes>>20, room>>20)
 	}
-	if _, err := splitWindows(dataset.Manifest, s); err != nil {
+	windows, err := splitWindows(dataset.Manifest, s)
+	if err == nil && replayed != nil {
+		err = fits(*replayed, len(windows[training]))
+	}
+	if err != nil {
 		return err
 	}
 	return checkRoom(dataset.Manifest, s, room)

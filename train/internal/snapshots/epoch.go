@@ -40,36 +40,7 @@ func (w *Workload) nodeBatches() int {
 }
 
 // Steps implements workload.Workload.
-func (w *Workload) Steps() int {
-	return w.nodeBatches() * plan.Span{To: len(w.windows[training])}.Batches(w.settings.Batch)
-}
-
-// scheduleOf shuffles the windows of a fixed graph, which cost nothing to jump between. Those of
-// a changing graph stay in time order, where each is a small change from the last.
-func (w *Workload) scheduleOf(epoch int) plan.Schedule {
-	var seed *uint64
-	if w.store.dataset.FixedGraph {
-		seed = new(uint64(w.key(training, epoch).For("order")))
-	}
-	return w.plan.Schedule(len(w.windows[training]), w.settings.Batch, seed)
-}
-
-// mine returns this rank's windows of each step.
-func (w *Workload) mine(schedule plan.Schedule) (steps [][]int) {
-	for _, step := range schedule {
-		var windows []int
-		for _, i := range step[w.Team.World().Rank()] {
-			windows = append(windows, w.windows[training][i])
-		}
-		steps = append(steps, windows)
-	}
-	return steps
-}
-
-// heldOut returns this rank's windows of a split, in steps.
-func (w *Workload) heldOut(split workload.Split) [][]int {
-	return slices.Collect(slices.Chunk(w.block(split), w.settings.Batch))
-}
+func (w *Workload) Steps(epoch int) int { return w.nodeBatches() * len(w.plan.Windows.StepsOf(epoch)) }
 
 // accesses lists the aggregates that some steps will ask for.
 func (w *Workload) accesses(steps [][]int) (snapshots []int) {
@@ -143,8 +114,13 @@ func (w *Workload) Learn(epoch, step int, loss kernels.Matrix) {
 		w.setFocus(training, epoch, batch)
 		w.prepare(w.mine(w.schedule), slices.Concat(w.heldOut(workload.Validation), w.mine(w.scheduleOf(epoch+1))))
 	}
-	w.learn(w.mine(w.schedule[at : at+1])[0], len(slices.Concat(w.schedule[at]...)), loss)
-	if step == w.Steps()-1 && w.trainingBytes == 0 {
+	windows, total := w.mine(w.schedule[at : at+1])[0], len(slices.Concat(w.schedule[at]...))
+	if w.profiling() || epoch == 1 && w.plan.Windows.Profile != nil { // a replay keeps the profiled epoch's order of sums
+		w.timed(windows, func(window int) { w.learn([]int{window}, total, loss) })
+	} else {
+		w.learn(windows, total, loss)
+	}
+	if step == w.Steps(epoch)-1 && w.trainingBytes == 0 {
 		w.trainingBytes = w.store.bytesRead
 	}
 }

@@ -20,6 +20,7 @@ func settingsFor(model, task string) workload.Settings {
 	return workload.Settings{
 		Model: model, Task: task, Batch: 3, Width: 6, Heads: 2, Window: 3, Horizon: 2, Change: true, Aggregate: "sym",
 		Reuse: true, Incremental: true, FallBack: 0.5, CacheSize: "auto", Borders: "overlap", Fanout: 2,
+		Schedule: "psg", Placement: "block", Costs: "counted",
 	}
 }
 
@@ -57,7 +58,7 @@ func onRanks(t testing.TB, ranks int, dataset *io.Dataset, settings workload.Set
 					return err
 				}
 				defer device.Close()
-				w, err := New(workload.Rank{Team: world.NewTeam(device, nil), Stream: device.NewStream()}, dataset, settings)
+				w, err := New(t.Context(), workload.Rank{Team: world.NewTeam(device, nil), Stream: device.NewStream()}, dataset, settings)
 				if err == nil {
 					program(w)
 				}

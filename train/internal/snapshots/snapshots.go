@@ -1,18 +1,20 @@
 // Package snapshots trains and evaluates a model on sliding windows of a series of snapshots.
 //
-// Windows are independent samples, so ranks exchange only gradients. A rank has a block of
-// consecutive windows and reads only their shards (store.go). For each chunk of a step's windows it
+// Windows are independent samples, so ranks exchange only gradients. A rank has the windows that
+// the plan deals it (balance.go) and keeps only their shards (placement.go, store.go). For each chunk of a step's windows it
 //
 //  1. asks the task which nodes it needs (links.go, forecast.go, labels.go);
 //  2. finds the fewest rows that give those nodes their vectors (layout.go);
 //  3. runs the model, which draws features, edges and cached aggregates as it goes (frame.go, aggregates.go).
 //
-// The reuse, the incremental aggregation and the cache follow ReInc (Guan et al. 2025).
+// The reuse, the incremental aggregation and the cache follow ReInc (Guan et al. 2025), and the schedule DyGNeX.
 package snapshots
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/weftgraph/weft/internal/random"
 	"github.com/weftgraph/weft/io"
@@ -37,6 +39,7 @@ type Workload struct {
 	encoder, decoder model.Snapshot
 	state            []model.State
 	hops             int
+	encoderWeights   int
 	task             task
 	learning         bool
 
@@ -48,8 +51,12 @@ type Workload struct {
 	classes                 []int32
 	nodeSplits              []workload.Split
 
-	schedule plan.Schedule // of the present epoch
-	focus    focus
+	counts    [][]float64 // by training window
+	stopwatch stopwatch
+	planning  time.Duration
+	reads     []bool        // whether this rank's windows read a snapshot
+	schedule  plan.Schedule // of the present epoch
+	focus     focus
 
 	marks    *workload.Marks
 	heard    terms
@@ -59,7 +66,7 @@ type Workload struct {
 }
 
 // New sets a rank up, for settings that have passed [Check]. All ranks call it together.
-func New(rank workload.Rank, dataset *io.Dataset, settings workload.Settings) (_ *Workload, err error) {
+func New(ctx context.Context, rank workload.Rank, dataset *io.Dataset, settings workload.Settings) (_ *Workload, err error) {
 	world, device := rank.Team.World(), rank.Stream.Device()
 	w := &Workload{
 		Rank: rank, settings: settings, plan: plan.ForSnapshots(world.Size()), params: nn.NewParams(rank.Stream, settings.Seed),
@@ -79,7 +86,8 @@ func New(rank workload.Rank, dataset *io.Dataset, settings workload.Settings) (_
 	for node := range int32(dataset.Nodes) {
 		w.everyNode = append(w.everyNode, node)
 	}
-	w.store = &store{dataset: dataset, loaded: map[int]*stretch{}, keeps: w.keeps}
+	w.store = &store{dataset: dataset, loaded: map[int]*stretch{}}
+	w.hold(w.block(training))
 	w.statistics = w.store.measure(world, w.ownSnapshots())
 
 	if settings.Task == "forecast" && w.statistics.known == 0 {
@@ -91,6 +99,9 @@ func New(rank workload.Rank, dataset *io.Dataset, settings workload.Settings) (_
 
 	w.hops = probe(dataset.NodeFeatures, settings).hops
 	w.encoder, w.messages.Aggregator = build(w.params, dataset.NodeFeatures, settings)
+	for _, p := range w.params.List() {
+		_, w.encoderWeights = p.Span()
+	}
 	w.task = map[string]func(*Workload) task{"links": newLinks, "forecast": newForecast, "labels": newLabels}[settings.Task](w)
 	if settings.Decoder {
 		w.params.Prefix("decoder.")
@@ -106,52 +117,18 @@ func New(rank workload.Rank, dataset *io.Dataset, settings workload.Settings) (_
 	if settings.Incremental {
 		w.aggregates.fallBack = settings.FallBack
 	}
-	if settings.NodeBatch == 0 {
-		w.aggregates.reset(nil, w.snapshotsHeld(), w.cacheBytes)
-	} else {
+	if settings.NodeBatch > 0 {
 		w.messages.fanout = settings.Fanout
 	}
+	start := time.Now()
+	if err := w.balance(ctx); err != nil {
+		return nil, err
+	}
+	w.planning = time.Since(start)
+	if w.settle(2); settings.NodeBatch == 0 {
+		w.aggregates.reset(nil, w.snapshotsHeld(), w.cacheBytes)
+	}
 	return w, nil
-}
-
-// block returns this rank's windows of a split.
-func (w *Workload) block(split workload.Split) []int {
-	block := w.plan.Block(len(w.windows[split]), w.Team.World().Rank())
-	return w.windows[split][block.From:block.To]
-}
-
-// ownSnapshots returns this rank's share of the snapshots that training windows read.
-func (w *Workload) ownSnapshots() plan.Span {
-	all := w.windows[training]
-	start := func(i int) int {
-		if i == len(all) {
-			return all[i-1]
-		}
-		return all[i] - w.settings.Window
-	}
-	block := w.plan.Block(len(all), w.Team.World().Rank())
-	return plan.Span{From: start(block.From), To: start(block.To)}
-}
-
-// snapshotsHeld bounds the snapshots that this rank ever aggregates.
-func (w *Workload) snapshotsHeld() (count int) {
-	for split := range w.windows {
-		if block := w.block(workload.Split(split)); len(block) > 0 {
-			count += block[len(block)-1] - block[0] + w.settings.Window + w.settings.Horizon
-		}
-	}
-	return min(count, w.store.dataset.Snapshots)
-}
-
-// keeps reports whether a shard stays in memory. With --borders fetch, only those stay in which one of this rank's windows starts.
-func (w *Workload) keeps(shard int) bool {
-	for split := range w.windows {
-		block, length := w.block(workload.Split(split)), w.store.dataset.ShardLength
-		if len(block) > 0 && (block[0]-w.settings.Window)/length <= shard && shard <= (block[len(block)-1]-w.settings.Window)/length {
-			return true
-		}
-	}
-	return w.settings.Borders == "overlap"
 }
 
 // Plan implements workload.Workload.
@@ -169,6 +146,7 @@ func (w *Workload) Tallies() map[string]int64 {
 	return map[string]int64{
 		"cache_hits": a.hits, "cache_misses": a.misses, "aggregates_patched": a.patched, "aggregates_from_scratch": a.fromScratch,
 		"aggregates_fallen_back": a.fellBack, "rows_computed": w.rowsComputed, "training_bytes_read": w.trainingBytes,
+		"planning_microseconds": w.planning.Microseconds(),
 	}
 }
 
@@ -176,7 +154,10 @@ func (w *Workload) Tallies() map[string]int64 {
 func (w *Workload) Describe() string {
 	text := fmt.Sprintf("%s with %d parameters, for %s; %d nodes; windows split by time into %d, %d and %d", w.settings.Model, w.params.Weights().Cols(),
 		w.settings.Task, len(w.everyNode), len(w.windows[training]), len(w.windows[workload.Validation]), len(w.windows[workload.Test]))
-	if w.settings.Batch < w.plan.Ranks {
+	if w.plan.Ranks > 1 {
+		text += "\n" + w.describeBalance()
+	}
+	if w.settings.Batch < w.plan.Ranks && w.plan.Windows.Method == "psg" {
 		text += fmt.Sprintf("; only %d of the %d ranks work in each step, so raise --batch", w.settings.Batch, w.plan.Ranks)
 	}
 	return text

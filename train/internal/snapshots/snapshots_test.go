@@ -103,9 +103,9 @@ func sparseLinks(t *testing.T) *io.Dataset {
 
 // epoch trains as the loop does, and returns each step's loss, and then the validation score.
 func (w *Workload) epoch() (figures []float32) {
-	adam, losses := nn.NewAdam(w.params, 1e-3), kernels.Alloc[float32](w.Stream.Device(), w.Steps(), 1)
+	adam, losses := nn.NewAdam(w.params, 1e-3), kernels.Alloc[float32](w.Stream.Device(), w.Steps(1), 1)
 	kernels.Run(w.Stream, kernels.Sum{Out: losses})
-	for step := range w.Steps() {
+	for step := range w.Steps(1) {
 		w.Learn(1, step, losses.RowRange(step, step+1))
 		w.Team.AllReduce(w.Stream, w.params.Grads()).Wait(w.Stream)
 		adam.Step()
@@ -208,10 +208,10 @@ func TestNodeBatchesCoverEveryNodeOnce(t *testing.T) {
 			onRanks(t, 1, dataset, s, func(w *Workload) {
 				loss := kernels.Alloc[float32](w.Stream.Device(), 1, 1)
 				kernels.Run(w.Stream, kernels.Sum{Out: loss})
-				for step := range w.Steps() {
+				for step := range w.Steps(1) {
 					w.Learn(1, step, loss)
 				}
-				merits[i], losses[i] = w.Evaluate(workload.Test).Merit(), float64(w.download(loss)[0])/float64(w.Steps())
+				merits[i], losses[i] = w.Evaluate(workload.Test).Merit(), float64(w.download(loss)[0])/float64(w.Steps(1))
 			})
 		}
 		if !(math.Abs(merits[0]-merits[1])+math.Abs(losses[0]-losses[1]) < 1e-4) {

@@ -2,6 +2,7 @@ package snapshots
 
 import (
 	"math"
+	"time"
 
 	"github.com/weftgraph/weft/graph"
 	"github.com/weftgraph/weft/io"
@@ -13,8 +14,9 @@ import (
 // A store reads shards as a rank first needs them, and so reads no others.
 type store struct {
 	dataset *io.Dataset
-	// keeps reports whether a shard stays once read. The others are fetched again for each step that needs them.
-	keeps     func(shard int) bool
+	// keeps holds the shards that stay once read. The others are fetched again for each step that needs them.
+	keeps     map[int]bool
+	keptTime  time.Duration // that reading those took
 	loaded    map[int]*stretch
 	recent    *stretch // the last one asked for
 	latest    *graph.Topology
@@ -47,11 +49,15 @@ func (s *store) at(t int) (*graph.Snapshot, *stretch) {
 	shard := t / s.dataset.ShardLength
 	held := s.loaded[shard]
 	if held == nil {
+		start := time.Now()
 		held = &stretch{
 			Stretch: graph.Unfold(s.dataset.Nodes, s.dataset.NodeFeatures, s.deltas(shard), s.latest),
-			first:   shard * s.dataset.ShardLength, kept: s.keeps(shard), factors: map[*graph.Topology]*factors{},
+			first:   shard * s.dataset.ShardLength, kept: s.keeps[shard], factors: map[*graph.Topology]*factors{},
 		}
 		s.loaded[shard], s.latest = held, held.Snapshots[len(held.Snapshots)-1].Topology
+		if held.kept {
+			s.keptTime += time.Since(start)
+		}
 	}
 	s.recent = held
 	return &held.Snapshots[t-held.first], held

@@ -1,8 +1,6 @@
 package snapshots
 
 import (
-	"slices"
-
 	"github.com/weftgraph/weft/internal/random"
 	"github.com/weftgraph/weft/kernels"
 	"github.com/weftgraph/weft/nn"
@@ -56,15 +54,9 @@ type tally struct {
 
 // pool returns all ranks' tallies as one.
 func (t *tally) pool(world *spmd.World) *tally {
-	pooled := &tally{positives: allOf(world, t.positives), negatives: allOf(world, t.negatives)}
-	for i, sum := range allOf(world, t.sums[:]) {
+	pooled := &tally{positives: spmd.Concat(world, t.positives), negatives: spmd.Concat(world, t.negatives)}
+	for i, sum := range spmd.Concat(world, t.sums[:]) {
 		pooled.sums[i%len(t.sums)] += sum
 	}
 	return pooled
-}
-
-func allOf[T spmd.Number](world *spmd.World, mine []T) []T {
-	all := make([][]T, world.Size())
-	spmd.Swap(world, slices.Repeat([][]T{mine}, world.Size()), all)
-	return slices.Concat(all...)
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"strings"
 )
 
 // Settings decide what a run computes. They are saved with it, each under its flag's name.
@@ -37,6 +38,27 @@ type Settings struct {
 	Borders     string  `json:"borders" for:"series"`
 	NodeBatch   int     `json:"node-batch" for:"series"`
 	Fanout      int     `json:"fanout" for:"series"`
+
+	Schedule  string  `json:"schedule" for:"series"`
+	Placement string  `json:"placement" for:"series"`
+	Costs     string  `json:"costs" for:"series"`
+	Gap       float64 `json:"gap" for:"series"`
+	NodeLimit int     `json:"node-limit" for:"series"`
+	TimeLimit float64 `json:"time-limit" for:"series"`
+}
+
+// The kinds of data, as the tag "for" names them.
+const (
+	Events = "events"
+	Series = "series"
+)
+
+// Kind returns the kind of data that the settings are for.
+func (s Settings) Kind() string {
+	if s.OfEvents() {
+		return Events
+	}
+	return Series
 }
 
 // OfEvents reports whether the settings are those of an event stream, which has no tasks to choose from.
@@ -45,7 +67,7 @@ func (s Settings) OfEvents() bool { return s.Task == "" }
 // Each visits the settings that this kind of data has.
 func (s Settings) Each(visit func(flag string, value any)) {
 	for field, value := range reflect.ValueOf(s).Fields() {
-		if kind := field.Tag.Get("for"); kind == "" || (kind == "events") == s.OfEvents() {
+		if kind := field.Tag.Get("for"); kind == "" || strings.Contains(kind, s.Kind()) {
 			visit(field.Tag.Get("json"), value.Interface())
 		}
 	}
@@ -61,4 +83,13 @@ func (s Settings) MarshalJSON() (_ []byte, err error) {
 		}
 	})
 	return fmt.Appendf(nil, "{%s}", bytes.Join(members, []byte(","))), err
+}
+
+// UnmarshalJSON gives a run that was stored before a setting existed the value that it ran by.
+func (s *Settings) UnmarshalJSON(text []byte) error {
+	type plain Settings
+	stored := plain{Schedule: "psg", Placement: "block", Costs: "counted"}
+	err := json.Unmarshal(text, &stored)
+	*s = Settings(stored)
+	return err
 }

@@ -2,6 +2,8 @@
 package workload
 
 import (
+	"context"
+
 	"github.com/weftgraph/weft/kernels"
 	"github.com/weftgraph/weft/nn"
 	"github.com/weftgraph/weft/plan"
@@ -18,12 +20,14 @@ type Workload interface {
 	Describe() string
 	Protocol() string
 
-	// Steps is the number of steps in an epoch.
-	Steps() int
+	// Steps is the number of steps in an epoch, counted from 1.
+	Steps(epoch int) int
 	// Learn adds this rank's part of a step's gradients to the parameters', and its part of
 	// the loss to a 1×1 matrix. Parts are weighted so that their sum is the mean over the step's
 	// samples. Steps come in order, from zero.
 	Learn(epoch, step int, loss kernels.Matrix)
+	// Replan follows each epoch's last step. If it changes the plan, it says how.
+	Replan(ctx context.Context) (news string, err error)
 	// Evaluate follows an epoch's last step: for Validation, and after that perhaps for Test.
 	Evaluate(Split) Scores
 	Baselines(Split) map[string]Scores
@@ -35,6 +39,7 @@ type Workload interface {
 type Rank struct {
 	Team   *spmd.Team
 	Stream *kernels.Stream // for computing
+	Given  *plan.Plan      // to follow; nil to make one
 }
 
 // A Split is a held-out part of the data.

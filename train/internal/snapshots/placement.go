@@ -1,0 +1,105 @@
+package snapshots
+
+import (
+	"slices"
+
+	"github.com/weftgraph/weft/internal/random"
+	"github.com/weftgraph/weft/plan"
+	"github.com/weftgraph/weft/train/internal/workload"
+)
+
+// Which windows and shards a rank has. The plan deals the training windows. Those of the other
+// splits, and those that a rank counts and measures before there is a plan, go by equal blocks.
+
+// block returns this rank's equal share of a split's windows.
+func (w *Workload) block(split workload.Split) []int {
+	block := w.plan.Block(len(w.windows[split]), w.Team.World().Rank())
+	return w.windows[split][block.From:block.To]
+}
+
+// ownSnapshots returns this rank's share of the snapshots that training windows read.
+func (w *Workload) ownSnapshots() plan.Span {
+	all := w.windows[training]
+	start := func(i int) int {
+		if i == len(all) {
+			return all[i-1]
+		}
+		return all[i] - w.settings.Window
+	}
+	block := w.plan.Block(len(all), w.Team.World().Rank())
+	return plan.Span{From: start(block.From), To: start(block.To)}
+}
+
+// scheduleOf returns an epoch's steps. A balanced schedule has its steps shuffled. PSG keeps a
+// changing graph in time order, where each window is a small change from the last, and shuffles
+// the windows of a fixed one, which cost nothing to jump between.
+func (w *Workload) scheduleOf(epoch int) plan.Schedule {
+	key, steps := w.key(training, epoch).For("order"), w.plan.Windows.StepsOf(epoch)
+	switch {
+	case w.plan.Windows.Method != "psg":
+		return shuffled(key, steps)
+	case !w.store.dataset.FixedGraph:
+		return steps
+	case w.plan.Placement == "block":
+		return w.plan.Schedule(len(w.windows[training]), w.plan.Windows.Batch, new(uint64(key)))
+	}
+	return shuffled(key, steps)
+}
+
+func shuffled(key random.Key, steps plan.Schedule) plan.Schedule {
+	steps = slices.Clone(steps)
+	for i := range steps {
+		j := i + key.At(i).Below(len(steps)-i)
+		steps[i], steps[j] = steps[j], steps[i]
+	}
+	return steps
+}
+
+// mine returns this rank's windows of each step.
+func (w *Workload) mine(schedule plan.Schedule) (steps [][]int) {
+	for _, step := range schedule {
+		var windows []int
+		for _, i := range step[w.Team.World().Rank()] {
+			windows = append(windows, w.windows[training][i])
+		}
+		steps = append(steps, windows)
+	}
+	return steps
+}
+
+// heldOut returns this rank's windows of a split, in steps.
+func (w *Workload) heldOut(split workload.Split) [][]int {
+	return slices.Collect(slices.Chunk(w.block(split), w.settings.Batch))
+}
+
+// settle takes this rank's training windows of an epoch as its own.
+func (w *Workload) settle(epoch int) { w.hold(slices.Concat(w.mine(w.scheduleOf(epoch))...)) }
+
+// hold decides which shards stay in memory, given this rank's training windows, and drops the others.
+// With --borders fetch, only those stay in which one of its windows starts.
+func (w *Workload) hold(windows []int) {
+	dataset := w.store.dataset
+	w.reads, w.store.keeps = make([]bool, dataset.Snapshots), map[int]bool{}
+	for _, window := range slices.Concat(windows, w.block(workload.Validation), w.block(workload.Test)) {
+		first := window - w.settings.Window
+		for t := first; t < min(window+w.settings.Horizon, dataset.Snapshots); t++ {
+			if w.reads[t] = true; t == first || w.settings.Borders == "overlap" {
+				w.store.keeps[t/dataset.ShardLength] = true
+			}
+		}
+	}
+	for shard, held := range w.store.loaded {
+		held.kept = held.kept && w.store.keeps[shard]
+	}
+	w.store.dropFetched()
+}
+
+// snapshotsHeld bounds the snapshots that this rank aggregates.
+func (w *Workload) snapshotsHeld() (count int) {
+	for _, read := range w.reads {
+		if read {
+			count++
+		}
+	}
+	return count
+}

@@ -1,0 +1,78 @@
+package train
+
+import (
+	"slices"
+	"time"
+
+	"github.com/weftgraph/weft/spmd"
+)
+
+// An Epoch is one pass over the training split.
+type Epoch struct {
+	Epoch        int     `json:"epoch"`
+	Loss         float64 `json:"loss"`
+	TrainSeconds float64 `json:"train_seconds"`
+	Val          Scores  `json:"val"`
+
+	// By rank, for the training steps alone. A rank waits while it can do nothing until a collective ends.
+	BusySeconds  []float64            `json:"busy_seconds,omitempty"`
+	WaitSeconds  []float64            `json:"wait_seconds,omitempty"`
+	BytesSent    []int64              `json:"bytes_sent,omitempty"`
+	StageSeconds map[string][]float64 `json:"stage_seconds,omitempty"`
+	// Imbalance is the sum of each step's longest busy time over the sum of its mean. It is 1 at best.
+	Imbalance float64 `json:"imbalance,omitempty"`
+}
+
+// A meter measures one rank's epoch.
+type meter struct {
+	world       *spmd.World
+	start, last time.Time
+	waited      time.Duration
+	sent        int64
+	busy        []float64 // by step
+}
+
+func startMeter(world *spmd.World) *meter {
+	world.Barrier()
+	world.TakeSeconds()
+	now := time.Now()
+	return &meter{world: world, start: now, last: now, sent: world.BytesSent()}
+}
+
+// lap ends a step.
+func (m *meter) lap() {
+	now, waited := time.Now(), m.world.Spent(spmd.Waiting)
+	m.busy = append(m.busy, (now.Sub(m.last) - waited + m.waited).Seconds())
+	m.last, m.waited = now, waited
+}
+
+// stop gathers all ranks' measures.
+func (m *meter) stop(e *Epoch) {
+	type measures struct {
+		Seconds float64
+		Bytes   int64
+		Stages  map[string]float64
+	}
+	all := spmd.Gather(m.world, measures{time.Since(m.start).Seconds(), m.world.BytesSent() - m.sent, m.world.TakeSeconds()})
+	e.TrainSeconds, e.StageSeconds = all[0].Seconds, map[string][]float64{}
+	for rank, theirs := range all {
+		waited := theirs.Stages[spmd.Waiting]
+		e.BusySeconds, e.WaitSeconds, e.BytesSent = append(e.BusySeconds, theirs.Seconds-waited), append(e.WaitSeconds, waited), append(e.BytesSent, theirs.Bytes)
+		for stage, seconds := range theirs.Stages {
+			if e.StageSeconds[stage] == nil {
+				e.StageSeconds[stage] = make([]float64, len(all))
+			}
+			e.StageSeconds[stage][rank] = seconds
+		}
+	}
+	longest, mean, slowest := slices.Clone(m.busy), 0.0, 0.0
+	for i, seconds := range spmd.Concat(m.world, m.busy) {
+		longest[i%len(longest)], mean = max(longest[i%len(longest)], seconds), mean+seconds/float64(len(all))
+	}
+	for _, seconds := range longest {
+		slowest += seconds
+	}
+	if e.Imbalance = 1; mean > 0 {
+		e.Imbalance = slowest / mean
+	}
+}

@@ -1,0 +1,83 @@
+package train
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/weftgraph/weft/internal/usage"
+	"github.com/weftgraph/weft/io"
+	"github.com/weftgraph/weft/kernels"
+	"github.com/weftgraph/weft/plan"
+	"github.com/weftgraph/weft/spmd"
+	"github.com/weftgraph/weft/train/internal/snapshots"
+	"github.com/weftgraph/weft/train/internal/workload"
+)
+
+// planFlags decide what a plan holds, so they cannot stand beside --plan.
+var planFlags = []string{"schedule", "placement", "costs", "gap", "node-limit", "time-limit"}
+
+// replayed reads --plan, if there is one, and makes the settings say what it decides.
+func (job Job) replayed(settings *Settings, given []string, ranks int) (*plan.Plan, error) {
+	if job.Plan == "" {
+		return nil, nil
+	}
+	if at := slices.IndexFunc(given, func(flag string) bool { return slices.Contains(planFlags, flag) }); at >= 0 {
+		return nil, usage.Errorf("--plan decides what --%s would; leave one out", given[at])
+	}
+	p := new(plan.Plan)
+	if err := io.ReadPlan(job.Plan, p); errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("--plan: %s is not there; name a run, or its %s", job.Plan, io.PlanFile)
+	} else if err != nil {
+		return nil, err
+	}
+	if p.Ranks != ranks {
+		return nil, usage.Errorf("%s is a plan for %d ranks, but the job has %d; start as many, or leave out --plan", job.Plan, p.Ranks, ranks)
+	}
+	if w := p.Windows; w != nil && settings.Kind() == workload.Series {
+		if slices.Contains(given, "batch") && settings.Batch != w.Batch {
+			return nil, usage.Errorf("%s is a plan for --batch %d; leave that flag out", job.Plan, w.Batch)
+		}
+		settings.Batch, settings.Schedule, settings.Placement = w.Batch, w.Method, p.Placement
+	}
+	return p, nil
+}
+
+// keptPlan returns the run's plan, if it has one for so many ranks.
+func keptPlan(run *io.Run, ranks int) (*plan.Plan, error) {
+	p := new(plan.Plan)
+	if err := run.ReadPlan(p); errors.Is(err, fs.ErrNotExist) || err == nil && p.Ranks != ranks {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// CountWindows returns the training windows of a dataset of snapshots as a problem for one rank.
+// Their costs are counted work, in seconds of a nominal core. Choose is as in a [Job].
+func CountWindows(ctx context.Context, dataset *io.Dataset, choose func(*Settings) []string) (problem plan.Problem, err error) {
+	settings := Defaults(dataset.Kind)
+	if settings.Kind() != workload.Series {
+		return problem, fmt.Errorf("a dataset of the kind %q has no windows; give one of snapshots or a signal", dataset.Kind)
+	}
+	device, world := kernels.Plain(), spmd.Alone()
+	defer device.Close()
+	if err := Check(settings, choose(&settings)); err != nil {
+		return problem, err
+	}
+	if err := snapshots.Check(dataset, settings, device.Room(), nil); err != nil {
+		return problem, err
+	}
+	settings.Schedule, settings.Borders = "psg", "fetch"
+	err = world.Run(ctx, 0, func(ctx context.Context) error {
+		w, err := snapshots.New(ctx, workload.Rank{Team: world.NewTeam(device, nil), Stream: device.NewStream()}, dataset, settings)
+		if err == nil {
+			problem = w.Plan().Problem()
+		}
+		return err
+	}, func(error) {})
+	return problem, err
+}
