@@ -94,7 +94,7 @@ func epochSeconds(epochs []train.Epoch) (seconds []float64) {
 
 // balance trains on two ranks with profiled costs, in turns with PSG.
 func (s setup) balance() error {
-	data, err := s.prepare("uneven", "generate", "snapshots", "--nodes", "4000", "--edges", "16000", "--snapshots", "70", "--spread", "1", "--churn", "0.01", "--skew", "0")
+	data, err := s.prepare("uneven", "generate", "snapshots", "--nodes", "4000", "--edges", "8000", "--snapshots", "90", "--spread", "50", "--churn", "0.01", "--skew", "0")
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ type SeriesRecipe struct {
 	Classes      int     // of the labels, or zero for none
 	Skew         float64 // node i is drawn in proportion to (i+1)^−Skew
 	Churn        float64 // the share of edges replaced from one snapshot to the next
-	Spread       float64 // each snapshot lacks a random share of Edges, up to this
+	Spread       float64 // if above 1, each snapshot has Edges divided by a random power of this, from 0 to 1
 	FeatureChurn float64 // the share of nodes whose features change; a signal's value always does
 	Missing      float64 // the share of a signal's values that are missing
 	Signal       bool
@@ -98,8 +98,7 @@ func (w *wiring) rewire(k random.Key, d *Delta, first bool) {
 		count, room = count/2, room/2
 	}
 	var old []Edge
-	count = min(count, room)
-	if count -= int(float64(count) * w.Spread * k.For("size").Float()); !first {
+	if count = int(float64(min(count, room)) / math.Pow(max(w.Spread, 1), k.For("size").Float())); !first {
 		grown := count - len(w.pairs)
 		count = min(share(k.For("count"), w.Churn, min(count, len(w.pairs)))+max(grown, 0), room-len(w.pairs))
 		old = slices.Clone(drawLast(k.For("old"), w.pairs, count-grown))

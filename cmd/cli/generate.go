@@ -52,7 +52,7 @@ func seriesFlags(snapshots, width int, churn float64) []cli.Flag {
 		&cli.IntFlag{Name: "snapshots", Value: snapshots, Usage: "make `T` snapshots"},
 		&cli.Float64Flag{Name: "skew", Value: 0.5, Usage: "draw the i-th node in proportion to i to the power of -`S`; 0 is uniform"},
 		&cli.Float64Flag{Name: "churn", Value: churn, Usage: "replace this `SHARE` of the edges between snapshots"},
-		&cli.Float64Flag{Name: "spread", Usage: "let each snapshot lack a random share of the edges, up to this `SHARE`"},
+		&cli.Float64Flag{Name: "spread", Value: 1, Usage: "let snapshots differ in size: divide each one's edges by a random `FACTOR` up to this"},
 		&cli.IntFlag{Name: "node-feature-width", Value: width, Usage: "give each node `W` features"},
 		&cli.Float64Flag{Name: "feature-churn", Usage: "change the features of this `SHARE` of the nodes between snapshots"},
 		switchFlag("weighted", "", "give the edges weights from 0.5 to 1.5"),
@@ -92,7 +92,7 @@ func generateSeries(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, b := range []bound{{"skew", 0, 4}, {"churn", 0, 1}, {"spread", 0, 1}, {"feature-churn", 0, 1}, {"missing", 0, 1}} {
+	for _, b := range []bound{{"skew", 0, 4}, {"churn", 0, 1}, {"spread", 1, 1e6}, {"feature-churn", 0, 1}, {"missing", 0, 1}} {
 		if x := c.Float64(b.flag); math.IsNaN(x) || x < float64(b.least) || x > float64(b.most) {
 			return usage.Errorf("--%s is %v; make it from %d to %d", b.flag, x, b.least, b.most)
 		}

@@ -76,7 +76,7 @@ func planOf(t *testing.T, run string) (p plan.Plan) {
 
 func TestAPlanIsKeptAndReplayed(t *testing.T) {
 	data := filepath.Join(t.TempDir(), "data")
-	weft(t, "generate", "snapshots", "-o", data, "--nodes", "300", "--snapshots", "36", "--spread", "0.9", "--json").decode(new(any))
+	weft(t, "generate", "snapshots", "-o", data, "--nodes", "300", "--snapshots", "36", "--spread", "10", "--json").decode(new(any))
 	trainOn := func(more ...string) (run string, o outcome) {
 		run = filepath.Join(t.TempDir(), "run")
 		return run, weft(t, append([]string{"train", data, "-o", run, "-n", "2", "--width", "8", "--epochs", "3", "--patience", "0", "--json"}, more...)...)

@@ -63,8 +63,8 @@ func TestRanksThreadsAndLaunchersAgree(t *testing.T) {
 
 func timeless(r train.Result) train.Result {
 	r.Epochs, r.BytesSent, r.StateBytes, r.PeakMemoryBytes, r.Tallies = slices.Clone(r.Epochs), nil, nil, nil, nil
-	for i := range r.Epochs {
-		r.Epochs[i].TrainSeconds = 0
+	for i, e := range r.Epochs {
+		r.Epochs[i] = train.Epoch{Epoch: e.Epoch, Loss: e.Loss, Val: e.Val}
 	}
 	return r
 }
