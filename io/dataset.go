@@ -35,7 +35,16 @@ type Manifest struct {
 	Links       []int    `json:"links,omitempty"`   // how many each snapshot has; nil for a signal
 	Classes     []string `json:"classes,omitempty"` // the names of the labels; nil without any
 
-	// Fingerprint is a hash of the content, however it was cut into shards.
+	// These describe a partitioned graph, whose kind is "static". Its Edges are undirected, and it has Classes.
+	Parts             []PartSize `json:"parts,omitempty"`
+	Hops              int        `json:"hops,omitempty"`
+	Method            string     `json:"method,omitempty"`
+	SparseFeatures    bool       `json:"sparse_features,omitempty"`    // how they are stored
+	ReplicationFactor float64    `json:"replication_factor,omitempty"` // the nodes of all parts, over Nodes
+	NodeBalance       float64    `json:"node_balance,omitempty"`       // the most owned nodes in a part, over the mean
+	EdgeBalance       float64    `json:"edge_balance,omitempty"`       // the most arcs in a part, over the mean
+
+	// Fingerprint is a hash of the content, however it was cut into shards. A static graph's is a hash of its shards.
 	Fingerprint string  `json:"fingerprint"`
 	Shards      []shard `json:"shards"`
 }
@@ -43,20 +52,24 @@ type Manifest struct {
 // MarshalJSON leaves out the keys that mean nothing for the dataset's kind.
 func (m Manifest) MarshalJSON() ([]byte, error) {
 	type plain Manifest
-	if !m.isSeries() {
+	if !m.isSeries() && m.Kind != staticKind {
 		return json.Marshal(plain(m))
+	}
+	var fixed, directed *bool
+	if m.isSeries() {
+		fixed, directed = &m.FixedGraph, &m.Directed
 	}
 	return json.Marshal(struct {
 		plain
 		Edges           int     `json:"edges"`
-		FixedGraph      bool    `json:"fixed_graph"`
-		Directed        bool    `json:"directed"`
+		FixedGraph      *bool   `json:"fixed_graph,omitempty"`
+		Directed        *bool   `json:"directed,omitempty"`
 		TimeSpanSeconds float64 `json:"time_span_seconds,omitempty"`
 		Bipartite       bool    `json:"bipartite,omitempty"`
 		Events          int     `json:"events,omitempty"`
 		TicksPerSecond  int     `json:"ticks_per_second,omitempty"`
 		EdgeFeatures    int     `json:"edge_features,omitempty"`
-	}{plain: plain(m), Edges: m.Edges, FixedGraph: m.FixedGraph, Directed: m.Directed, TimeSpanSeconds: m.TimeSpanSeconds, Bipartite: m.Bipartite})
+	}{plain: plain(m), Edges: m.Edges, FixedGraph: fixed, Directed: directed, TimeSpanSeconds: m.TimeSpanSeconds, Bipartite: m.Bipartite})
 }
 
 // A shard is an immutable file with consecutive rows of one of a dataset's tables.
@@ -88,7 +101,8 @@ func OpenDataset(dir string) (*Dataset, error) {
 			return nil, d.inconsistent()
 		}
 	}
-	if rows["events"] != d.Events || rows["nodes"] != d.Nodes || min(d.EdgeFeatures, d.NodeFeatures) < 0 || d.isSeries() && !d.seriesAgrees() {
+	if rows["events"] != d.Events || rows["nodes"] != d.Nodes || min(d.EdgeFeatures, d.NodeFeatures) < 0 ||
+		d.isSeries() && !d.seriesAgrees() || d.Kind == staticKind && !d.staticAgrees(rows) {
 		return nil, d.inconsistent()
 	}
 	return d, nil
@@ -113,17 +127,26 @@ func (m *Manifest) writeShards(ctx context.Context, dir, table string, rows, eac
 			return context.Cause(ctx)
 		}
 		to := min(from+each, rows)
-		image, err := hdf5.Encode(func(f *hdf5.File) { write(f, from, to) })
-		if err != nil {
+		if err := m.addShard(dir, table, to-from, func(f *hdf5.File) { write(f, from, to) }); err != nil {
 			return err
 		}
-		s := shard{fmt.Sprintf("%s-%05d.h5", table, from/each), table, to - from, checksum(image)}
-		if err := disk.WriteBytes(filepath.Join(dir, s.File), image); err != nil {
-			return err
-		}
-		m.Shards = append(m.Shards, s)
 	}
 	return nil
+}
+
+// addShard writes a table's next shard. The shards of one table follow each other in the manifest.
+func (m *Manifest) addShard(dir, table string, rows int, write func(f *hdf5.File)) error {
+	image, err := hdf5.Encode(write)
+	if err != nil {
+		return err
+	}
+	first := len(m.Shards)
+	for first > 0 && m.Shards[first-1].Table == table {
+		first--
+	}
+	s := shard{fmt.Sprintf("%s-%05d.h5", table, len(m.Shards)-first), table, rows, checksum(image)}
+	m.Shards = append(m.Shards, s)
+	return disk.WriteBytes(filepath.Join(dir, s.File), image)
 }
 
 func checksum(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }

@@ -2,8 +2,8 @@ package io
 
 import (
 	"bufio"
+	"cmp"
 	"compress/gzip"
-	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -40,7 +40,7 @@ func numerals(count int) (names []string) {
 
 // IsTextName reports whether a path ends in .txt or .csv, with or without .gz.
 func IsTextName(path string) bool {
-	extension := filepath.Ext(strings.TrimSuffix(path, ".gz"))
+	extension := extensionOf(path)
 	return extension == ".txt" || extension == ".csv"
 }
 
@@ -50,24 +50,34 @@ func (s *EventSet) SaveText(path string, force bool) error {
 	if s.EdgeFeatures.Width+s.NodeFeatures.Width > 0 {
 		return usage.Errorf("%s cannot hold features; give -o a folder, to get a dataset", path)
 	}
-	if err := CheckFilePlace(path, force); err != nil {
-		return err
-	}
-	name, zipped := strings.CutSuffix(path, ".gz")
-	return disk.Write(path, func(to io.Writer) (err error) {
-		if zipped {
-			zipper := gzip.NewWriter(to)
-			defer func() { err = errors.Join(err, zipper.Close()) }()
-			to = zipper
-		}
-		out, format := bufio.NewWriter(to), "%s %s %d\n"
-		if filepath.Ext(name) == ".csv" {
+	return saveFile(path, force, func(out *bufio.Writer, extension string) error {
+		format := "%s %s %d\n"
+		if extension == ".csv" {
 			format = "%s,%s,%d\n"
 			fmt.Fprintln(out, "src,dst,time")
 		}
 		for i, time := range s.Time {
 			fmt.Fprintf(out, format, s.IDs.Names[s.Src[i]], s.IDs.Names[s.Dst[i]], time)
 		}
-		return out.Flush()
+		return nil
+	})
+}
+
+// extensionOf returns a name's extension, before any .gz.
+func extensionOf(path string) string { return filepath.Ext(strings.TrimSuffix(path, ".gz")) }
+
+// saveFile writes a generated file, through gzip if its name ends in .gz.
+func saveFile(path string, force bool, write func(out *bufio.Writer, extension string) error) error {
+	if err := CheckFilePlace(path, force); err != nil {
+		return err
+	}
+	return disk.Write(path, func(to io.Writer) (err error) {
+		if strings.HasSuffix(path, ".gz") {
+			zipper, _ := gzip.NewWriterLevel(to, gzip.BestSpeed) // only a wrong level fails
+			defer func() { err = cmp.Or(err, zipper.Close()) }()
+			to = zipper
+		}
+		out := bufio.NewWriterSize(to, 64<<10)
+		return cmp.Or(write(out, extensionOf(path)), out.Flush())
 	})
 }

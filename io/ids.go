@@ -79,24 +79,32 @@ func (n *numbering) has(id string) bool {
 
 var rounded = regexp.MustCompile(`^\d\.\d+E\+\d\d$`)
 
-// warning points at an id that the program which saved the file has probably spoilt.
+// warning is the first that spoiltID has for any id.
 func (n *numbering) warning() string {
+	known := func(id string) bool { return !n.bipartite && n.has(id) }
 	for _, name := range n.Names {
-		cause := ""
-		whole, float := strings.CutSuffix(name, ".0")
-		switch {
-		case float && !n.bipartite && n.has(whole):
-			cause = fmt.Sprintf("is another node than %q; a column of whole numbers may have been saved as decimals", whole)
-		case strings.Contains(name, "E+") && rounded.MatchString(name):
-			cause = "looks like a long number that a spreadsheet has rounded, which merges nodes"
-		case slices.Contains([]string{"NULL", "null", "NaN", "nan", "None", "N/A", "#N/A", "NA"}, name):
-			cause = "may mark a missing value, but is read as a node"
-		case name[0] == '#' && strings.Trim(name[1:], "0123456789") == "":
-			cause = "may start a row that was commented out; a comment needs a space after its #"
-		default:
-			continue
+		if warning := spoiltID(name, known); warning != "" {
+			return warning
 		}
-		return fmt.Sprintf("warning: the id %q %s", name, cause)
 	}
 	return ""
+}
+
+// spoiltID warns of an id that the program which saved the file has probably spoilt.
+func spoiltID(name string, known func(id string) bool) string {
+	cause := ""
+	whole, float := strings.CutSuffix(name, ".0")
+	switch {
+	case float && known(whole):
+		cause = fmt.Sprintf("is another node than %q; a column of whole numbers may have been saved as decimals", whole)
+	case strings.Contains(name, "E+") && rounded.MatchString(name):
+		cause = "looks like a long number that a spreadsheet has rounded, which merges nodes"
+	case slices.Contains([]string{"NULL", "null", "NaN", "nan", "None", "N/A", "#N/A", "NA"}, name):
+		cause = "may mark a missing value, but is read as a node"
+	case name[0] == '#' && strings.Trim(name[1:], "0123456789") == "":
+		cause = "may start a row that was commented out; a comment needs a space after its #"
+	default:
+		return ""
+	}
+	return fmt.Sprintf("warning: the id %q %s", name, cause)
 }

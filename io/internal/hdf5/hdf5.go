@@ -49,6 +49,16 @@ func (f *File) check(name string, r C.weft_h5_result) int {
 	return max(int(r.value), 0)
 }
 
+// Refuse fails the file for a cause that its reader has found, unless that is nil.
+func (f *File) Refuse(cause error) {
+	if f.err == nil {
+		f.err = cause
+	}
+}
+
+// Sound reports whether nothing has failed yet.
+func (f *File) Sound() bool { return f.err == nil }
+
 func with(image []byte, use func(*File)) error {
 	library.Lock()
 	defer library.Unlock()

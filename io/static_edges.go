@@ -1,0 +1,213 @@
+package io
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+
+	"github.com/weftgraph/weft/internal/usage"
+	"github.com/weftgraph/weft/io/internal/table"
+)
+
+var binaryTypes = map[string]string{"int32": "<i4", "uint32": "<u4", "int64": "<i8", "uint64": "<u8"}
+
+// An edgeFile is an opened file of edges, in any form.
+type edgeFile struct {
+	rows  int64 // a guess, or 0
+	read  func() error
+	close func()
+}
+
+// sampleBytes of a file's start are enough to guess by.
+const sampleBytes = 4096
+
+func (s *staticImport) openEdges() (file edgeFile, err error) {
+	path := s.options.Edges
+	var size int64
+	if info, err := os.Stat(path); err == nil {
+		size = info.Size()
+	}
+	packed := strings.HasSuffix(path, ".gz") || strings.HasSuffix(path, ".zip")
+	if packed {
+		size *= 3
+	}
+	pairs := s.options.Binary != "" || extensionOf(path) == ".bin"
+	if pairs && !packed { // its first id may look like any signature
+		raw, err := os.Open(path)
+		if err != nil {
+			return file, err
+		}
+		return s.openArray(bufio.NewReader(raw), size, pairs, func() { raw.Close() })
+	}
+	source, err := table.OpenSource(path)
+	if err != nil {
+		return file, err
+	}
+	if pairs || source.StartsWith(npySignature) {
+		return s.openArray(source.Reader, size, pairs, source.Close)
+	}
+	head, _ := source.Peek(64 << 10) // a failure comes again at the next read
+	rows := size * int64(bytes.Count(head, []byte{'\n'})) / int64(max(len(head), 1))
+	return edgeFile{rows, func() error { return s.readEdgeTable(table.NewReader(s.ctx, source)) }, source.Close}, nil
+}
+
+func (s *staticImport) openArray(from *bufio.Reader, size int64, pairs bool, release func()) (file edgeFile, err error) {
+	path, dtype := s.options.Edges, binaryTypes[cmp.Or(s.options.Binary, "int32")]
+	a := newArrayStream(path, from, dtype, -1, 2)
+	head, _ := from.Peek(sampleBytes) // a failure comes again at the next read
+	switch isNpy := bytes.HasPrefix(head, []byte(npySignature)); {
+	case s.options.Columns != "":
+		err = usage.Errorf("--columns applies to text, but %s is binary; leave it out", path)
+	case isNpy && s.options.Binary != "":
+		err = usage.Errorf("%s is a .npy file, which names its own type; leave out --binary", path)
+	case isNpy:
+		a, err = streamNpy(path, from)
+	case s.options.Binary == "" && looksWide(head):
+		err = usage.Errorf("%s may hold 64-bit ids, since every second 32-bit word is zero; say which with --binary int64 or --binary int32", path)
+	}
+	if err == nil && a.rows == 2 && a.cols != 2 {
+		a.transpose()
+	}
+	if err == nil && a.cols != 2 {
+		err = fmt.Errorf("%s has %d rows of %d; save the edges with the shape (edges, 2) or (2, edges)", path, a.rows, a.cols)
+	}
+	if err != nil {
+		release()
+		return file, err
+	}
+	rows := int64(a.rows)
+	if pairs && rows < 0 {
+		rows = size / int64(2*a.size)
+	}
+	return edgeFile{rows, func() error { return s.readEdgeArray(a) }, release}, nil
+}
+
+func looksWide(head []byte) bool {
+	for i, b := range head {
+		if i%8 >= 4 && b != 0 {
+			return false
+		}
+	}
+	return len(head) >= 16
+}
+
+func (s *staticImport) readEdgeArray(a *arrayStream) error {
+	s.note(fmt.Sprintf("%s: pairs of %d-bit ids", a.path, 8*a.size))
+	err := a.each(s.space, func(index int, row []byte) error {
+		var ends [2]int32
+		for side := range ends {
+			switch id, whole := a.integer(row, side); {
+			case !whole:
+				return fmt.Errorf("%s: edge %d has the id %v, which is not an exact whole number; save the array as int64", a.path, index, a.float(row, side))
+			case id < 0 && a.kind == 'u':
+				ends[side] = s.ids.Add(strconv.AppendUint(nil, uint64(id), 10))
+			default:
+				ends[side] = s.ids.AddNumeral(id)
+			}
+		}
+		return s.addEdge(ends)
+	})
+	return cmp.Or(err, s.checkEdges())
+}
+
+func (s *staticImport) addEdge(ends [2]int32) error {
+	if s.rows++; ends[0] == ends[1] {
+		s.loops++
+	} else {
+		s.pairs.Put(ends[0])
+		s.pairs.Put(ends[1])
+	}
+	return s.onRow(s.options.Edges, s.rows)
+}
+
+func (s *staticImport) checkEdges() error {
+	if s.rows == s.loops {
+		return fmt.Errorf("%s holds no edges between different nodes; it needs a row for each, with two ids", s.options.Edges)
+	}
+	return nil
+}
+
+// asUTF8 returns an id that is not UTF-8 as Windows-1252 reads it, where every byte has a meaning.
+func asUTF8(id []byte) []byte {
+	if !utf8.Valid(id) {
+		id, _ = charmap.Windows1252.NewDecoder().Bytes(id)
+	}
+	return id
+}
+
+func (s *staticImport) readEdgeTable(rows *table.Reader) error {
+	path := s.options.Edges
+	if !rows.Next() {
+		return cmp.Or(rows.Err(), s.checkEdges())
+	}
+	c, err := findEdgeColumns(s.options.Columns, rows)
+	if err != nil {
+		return err
+	}
+	if c.weight >= 0 && s.options.Columns != "" {
+		return usage.Errorf("--columns names a weight, but a static graph has none; leave it out, or write _ for it")
+	}
+	c.weight = -1
+	add := func(cells [][]byte) error {
+		var ends [2]int32
+		for side, column := range c.ends {
+			if len(cells[column]) == 0 {
+				return rows.Errorf("the %s in column %d is empty; mend or remove the row, or name the columns with --columns", requiredRoles[side], column+1)
+			}
+			ends[side] = s.ids.Add(asUTF8(cells[column]))
+		}
+		return s.addEdge(ends)
+	}
+	// A first row of words is a header if the second is not words, and so is pandas' with its unnamed index.
+	var top [][]byte
+	for _, cell := range rows.Cells {
+		top = append(top, bytes.Clone(cell))
+	}
+	wordy, indexed := rows.Wordy(), len(top[0]) == 0 && min(c.ends[0], c.ends[1]) > 0
+	more := rows.Next()
+	guessed := !c.header && wordy && more && !rows.Wordy()
+	if !c.header && !guessed && !indexed {
+		err = add(top)
+	}
+	known, again := int32(s.ids.Len()), false // whether the first row's ids come again
+	for ; more && err == nil; more = rows.Next() {
+		if err = add(rows.Cells); wordy && !c.header && !again {
+			again = s.rows > 1 && !guessed && min(s.ids.Find(rows.Cells[c.ends[0]]), s.ids.Find(rows.Cells[c.ends[1]])) < known
+		}
+	}
+	if err = cmp.Or(err, rows.Err(), s.checkEdges()); err != nil {
+		return err
+	}
+	src, dst, header := top[c.ends[0]], top[c.ends[1]], ""
+	switch {
+	case guessed && max(s.ids.Find(src), s.ids.Find(dst)) >= 0:
+		return fmt.Errorf("%s: the first row looks like a header, but %q or %q is also an id; put a header src,dst above it", path, src, dst)
+	case guessed:
+		header = fmt.Sprintf("the first row, %s and %s, is taken for a header", src, dst)
+	case wordy && !c.header && !again && s.rows > 2:
+		header = fmt.Sprintf("warning: the first row is read as an edge, but its ids are in no other; if it is a header, add --columns src=%s,dst=%s", src, dst)
+	}
+	for _, text := range []string{c.describe(), header, rows.PassedOver(), s.idWarning()} {
+		if text != "" {
+			s.note(path + ": " + text)
+		}
+	}
+	return nil
+}
+
+func (s *staticImport) idWarning() string {
+	known := func(id string) bool { return s.ids.Find([]byte(id)) >= 0 }
+	for node := range int32(s.ids.Len()) {
+		if warning := spoiltID(string(s.ids.Name(node)), known); warning != "" {
+			return warning
+		}
+	}
+	return ""
+}
