@@ -40,7 +40,7 @@ func generateCommand() *cli.Command {
 				&cli.Float64Flag{Name: "missing", Usage: "leave out this `SHARE` of the values"},
 			),
 			Action: generateSeries,
-		}},
+		}, generateStaticCommand()},
 	}
 }
 

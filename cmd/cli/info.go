@@ -56,6 +56,10 @@ func showDataset(c *cli.Context, m io.Manifest) error {
 }
 
 func writeDataset(w stdio.Writer, m io.Manifest) {
+	if m.Parts != nil {
+		writeStatic(w, m)
+		return
+	}
 	if m.Snapshots > 0 {
 		writeSeries(w, m)
 		return
