@@ -40,6 +40,7 @@ type staticImport struct {
 
 	ids         idtable.Table
 	kept        []int32 // the owners of the first nodes, which come from the extended dataset
+	queued      []int64 // numeric ids of edges that are not yet among the pairs
 	pairs       *scratch.File
 	rows, loops int64 // of the file of edges
 	features    featureSpool
@@ -178,7 +179,7 @@ func (s *staticImport) progress(format string, args ...any) {
 
 // onRow tells of progress through a file now and then, and returns why reading must stop.
 func (s *staticImport) onRow(path string, rows int64) error {
-	if s.ids.Len() >= graph.MaxNodes-2 {
+	if s.ids.Len() >= graph.MaxNodes-queueLength {
 		return fmt.Errorf("%s: a dataset holds fewer than %d nodes; partition a part of the graph", path, graph.MaxNodes)
 	}
 	if rows%4096 != 0 {

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/charmap"
 
 	"github.com/weftgraph/weft/internal/usage"
+	"github.com/weftgraph/weft/io/internal/idtable"
 	"github.com/weftgraph/weft/io/internal/table"
 )
 
@@ -101,34 +102,65 @@ func looksWide(head []byte) bool {
 func (s *staticImport) readEdgeArray(a *arrayStream) error {
 	s.note(fmt.Sprintf("%s: pairs of %d-bit ids", a.path, 8*a.size))
 	err := a.each(s.space, func(index int, row []byte) error {
-		var ends [2]int32
-		for side := range ends {
-			switch id, whole := a.integer(row, side); {
-			case !whole:
-				return fmt.Errorf("%s: edge %d has the id %v, which is not an exact whole number; save the array as int64", a.path, index, a.float(row, side))
-			case id < 0 && a.kind == 'u':
-				ends[side] = s.ids.Add(strconv.AppendUint(nil, uint64(id), 10))
-			default:
-				ends[side] = s.ids.AddNumeral(id)
-			}
+		u, wholeU := a.integer(row, 0)
+		v, wholeV := a.integer(row, 1)
+		switch {
+		case !wholeU || !wholeV:
+			return fmt.Errorf("%s: edge %d joins %v and %v, which are not both exact whole numbers; save the array as int64", a.path, index, a.float(row, 0), a.float(row, 1))
+		case min(u, v) < 0 && a.kind == 'u':
+			return s.addEdge(strconv.AppendUint(nil, uint64(u), 10), strconv.AppendUint(nil, uint64(v), 10))
 		}
-		return s.addEdge(ends)
+		return s.queueEdge(u, v)
 	})
-	return cmp.Or(err, s.checkEdges())
+	return cmp.Or(err, s.finishEdges())
 }
 
-func (s *staticImport) addEdge(ends [2]int32) error {
-	if s.rows++; ends[0] == ends[1] {
-		s.loops++
-	} else {
-		s.pairs.Put(ends[0])
-		s.pairs.Put(ends[1])
+// queueLength is how many numeric ids are looked up together.
+const queueLength = 256
+
+func (s *staticImport) queueEdge(u, v int64) error {
+	if s.queued = append(s.queued, u, v); len(s.queued) == queueLength {
+		s.flushQueue()
 	}
+	s.rows++
 	return s.onRow(s.options.Edges, s.rows)
 }
 
-func (s *staticImport) checkEdges() error {
-	if s.rows == s.loops {
+func (s *staticImport) flushQueue() {
+	if len(s.queued) == 0 {
+		return
+	}
+	var nodes [queueLength]int32
+	s.ids.AddNumerals(s.queued, nodes[:len(s.queued)])
+	for i := 0; i < len(s.queued); i += 2 {
+		s.putPair(nodes[i], nodes[i+1])
+	}
+	s.queued = s.queued[:0]
+}
+
+func (s *staticImport) addEdge(src, dst []byte) error {
+	if u, ok := idtable.Numeral(src); ok {
+		if v, ok := idtable.Numeral(dst); ok {
+			return s.queueEdge(u, v)
+		}
+	}
+	s.flushQueue()
+	s.putPair(s.ids.Add(asUTF8(src)), s.ids.Add(asUTF8(dst)))
+	s.rows++
+	return s.onRow(s.options.Edges, s.rows)
+}
+
+func (s *staticImport) putPair(u, v int32) {
+	if u == v {
+		s.loops++
+		return
+	}
+	s.pairs.Put(u)
+	s.pairs.Put(v)
+}
+
+func (s *staticImport) finishEdges() error {
+	if s.flushQueue(); s.rows == s.loops {
 		return fmt.Errorf("%s holds no edges between different nodes; it needs a row for each, with two ids", s.options.Edges)
 	}
 	return nil
@@ -145,7 +177,7 @@ func asUTF8(id []byte) []byte {
 func (s *staticImport) readEdgeTable(rows *table.Reader) error {
 	path := s.options.Edges
 	if !rows.Next() {
-		return cmp.Or(rows.Err(), s.checkEdges())
+		return cmp.Or(rows.Err(), s.finishEdges())
 	}
 	c, err := findEdgeColumns(s.options.Columns, rows)
 	if err != nil {
@@ -156,14 +188,12 @@ func (s *staticImport) readEdgeTable(rows *table.Reader) error {
 	}
 	c.weight = -1
 	add := func(cells [][]byte) error {
-		var ends [2]int32
 		for side, column := range c.ends {
 			if len(cells[column]) == 0 {
 				return rows.Errorf("the %s in column %d is empty; mend or remove the row, or name the columns with --columns", requiredRoles[side], column+1)
 			}
-			ends[side] = s.ids.Add(asUTF8(cells[column]))
 		}
-		return s.addEdge(ends)
+		return s.addEdge(cells[c.ends[0]], cells[c.ends[1]])
 	}
 	// A first row of words is a header if the second is not words, and so is pandas' with its unnamed index.
 	var top [][]byte
@@ -176,22 +206,23 @@ func (s *staticImport) readEdgeTable(rows *table.Reader) error {
 	if !c.header && !guessed && !indexed {
 		err = add(top)
 	}
-	known, again := int32(s.ids.Len()), false // whether the first row's ids come again
+	src, dst, header := top[c.ends[0]], top[c.ends[1]], ""
+	onTop := func(id []byte) bool { return bytes.Equal(id, src) || bytes.Equal(id, dst) }
+	alone := wordy && !c.header // whether no later row has one of the first row's words
 	for ; more && err == nil; more = rows.Next() {
-		if err = add(rows.Cells); wordy && !c.header && !again {
-			again = s.rows > 1 && !guessed && min(s.ids.Find(rows.Cells[c.ends[0]]), s.ids.Find(rows.Cells[c.ends[1]])) < known
+		if err = add(rows.Cells); alone {
+			alone = !onTop(rows.Cells[c.ends[0]]) && !onTop(rows.Cells[c.ends[1]])
 		}
 	}
-	if err = cmp.Or(err, rows.Err(), s.checkEdges()); err != nil {
+	if err = cmp.Or(err, rows.Err(), s.finishEdges()); err != nil {
 		return err
 	}
-	src, dst, header := top[c.ends[0]], top[c.ends[1]], ""
 	switch {
-	case guessed && max(s.ids.Find(src), s.ids.Find(dst)) >= 0:
+	case guessed && !alone:
 		return fmt.Errorf("%s: the first row looks like a header, but %q or %q is also an id; put a header src,dst above it", path, src, dst)
 	case guessed:
 		header = fmt.Sprintf("the first row, %s and %s, is taken for a header", src, dst)
-	case wordy && !c.header && !again && s.rows > 2:
+	case alone && !indexed && s.rows > 2:
 		header = fmt.Sprintf("warning: the first row is read as an edge, but its ids are in no other; if it is a header, add --columns src=%s,dst=%s", src, dst)
 	}
 	for _, text := range []string{c.describe(), header, rows.PassedOver(), s.idWarning()} {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"runtime/debug"
-	"slices"
 
 	"github.com/weftgraph/weft/internal/diskgraph"
 	"github.com/weftgraph/weft/internal/scratch"
@@ -113,16 +112,15 @@ func (w *partWriter) writeGraph(part int, nodes, lists *scratch.File) error {
 	eachNode(0, func(local int, node int32) { w.locals[node] = int32(local) })
 	added := 0
 	add := func(node int32, neighbours []int32) {
-		start := len(r.sources)
-		r.sources = slices.Grow(r.sources, len(neighbours))[:start+len(neighbours)]
-		for i, neighbour := range neighbours {
-			r.sources[start+i] = w.locals[neighbour]
-		}
+		r.sources = append(r.sources, neighbours...)
 		r.nodes, r.degrees, r.ends = append(r.nodes, node), append(r.degrees, w.degrees[node]), append(r.ends, int32(len(r.sources)))
 		if added++; added <= size.Owned {
 			r.labels, r.splits = append(r.labels, w.labels[node]), append(r.splits, w.splits[node])
 		}
 		if added == size.Nodes || len(r.sources)+4*len(r.nodes) >= shardWords() {
+			for i, source := range r.sources {
+				r.sources[i] = w.locals[source]
+			}
 			size.Arcs += len(r.sources)
 			size.countSplits(r.splits)
 			w.flush(partTable(part), len(r.nodes), r.write)

@@ -49,19 +49,34 @@ func (t *Table) Find(id []byte) int32 {
 	return *t.slot(id) - 1
 }
 
-// Add returns an id's number, which is new if the id is.
-func (t *Table) Add(id []byte) int32 {
-	if len(id) == 0 || len(id) > 10 || id[0] == '0' && len(id) > 1 {
-		return t.add(id)
+// Numeral returns the value of an id that is a whole number as AddNumeral would write it.
+func Numeral(id []byte) (value int64, ok bool) {
+	if len(id) == 0 || len(id) > 18 || id[0] == '0' && len(id) > 1 {
+		return 0, false
 	}
-	value := int64(0)
 	for _, c := range id {
 		if c-'0' > 9 {
-			return t.add(id)
+			return 0, false
 		}
 		value = 10*value + int64(c-'0')
 	}
-	return t.AddNumeral(value)
+	return value, true
+}
+
+// AddNumerals is AddNumeral for many values in turn. It is several times as fast, since the
+// processor waits for their places in memory together.
+func (t *Table) AddNumerals(values []int64, numbers []int32) {
+	clear(numbers)
+	for i, value := range values {
+		if uint64(value) < uint64(len(t.numerals)) {
+			numbers[i] = t.numerals[value]
+		}
+	}
+	for i, value := range values {
+		if numbers[i]--; numbers[i] < 0 {
+			numbers[i] = t.AddNumeral(value)
+		}
+	}
 }
 
 // AddNumeral is Add for the decimal text of a value.
@@ -70,7 +85,7 @@ func (t *Table) AddNumeral(value int64) int32 {
 		return t.numerals[value] - 1
 	}
 	var text [20]byte
-	number := t.add(strconv.AppendInt(text[:0], value, 10))
+	number := t.Add(strconv.AppendInt(text[:0], value, 10))
 	if value >= 0 && value < 1<<16+4*int64(t.Len()) {
 		if lacking := int(value) + 1 - len(t.numerals); lacking > 0 {
 			t.numerals = append(t.numerals, make([]int32, lacking)...)
@@ -80,7 +95,8 @@ func (t *Table) AddNumeral(value int64) int32 {
 	return number
 }
 
-func (t *Table) add(id []byte) int32 {
+// Add returns an id's number, which is new if the id is.
+func (t *Table) Add(id []byte) int32 {
 	if 2*t.Len() >= len(t.slots) {
 		t.grow()
 	}

@@ -1,0 +1,174 @@
+package io
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/weftgraph/weft/graph"
+	"github.com/weftgraph/weft/internal/need"
+)
+
+func packed(values any) string {
+	data, _ := binary.Append(nil, binary.LittleEndian, values)
+	return string(data)
+}
+
+func arrayOf(dtype, shape string, fortran bool, values any) string {
+	order := map[bool]string{true: "True", false: "False"}[fortran]
+	return fmt.Sprintf("\x93NUMPY\x01\x00\x76\x00%-117s\n", fmt.Sprintf("{'descr': '%s', 'fortran_order': %s, 'shape': (%s), }", dtype, order, shape)) + packed(values)
+}
+
+// withFiles turns the contents that stand in place of paths into files. The edges default to the path 0, 1, 2, 3.
+func withFiles(t *testing.T, o StaticOptions) StaticOptions {
+	if o.Edges == "" {
+		o.Edges = "0 1\n1 2\n3 2\n"
+	}
+	same := o.Labels == o.Features
+	for name, path := range map[string]*string{"edges": &o.Edges, "features": &o.Features, "labels": &o.Labels, "splits": &o.Splits} {
+		if *path != "" {
+			*path = file(t, name, *path)
+		}
+	}
+	if same {
+		o.Labels = o.Features
+	}
+	return o
+}
+
+func TestEveryFormOfEdgesGivesTheSameDataset(t *testing.T) {
+	want := mustImportStatic(t, withFiles(t, StaticOptions{})).Fingerprint
+	byRow, byColumn := []int64{0, 1, 1, 2, 3, 2}, []int32{0, 1, 3, 1, 2, 2}
+	for note, o := range map[string]StaticOptions{
+		"7 rows give 3 undirected edges between 4 nodes; listed in both directions: 2; duplicates dropped: 1; self-loops dropped: 1; isolated nodes: 0": {Edges: "# pairs\r\n0\t1\r\n1\t0\r\n1\t2\r\n1\t1\r\n3\t2\r\n0\t1\r\n2\t3\r\n"},
+
+		"id_1 and id_2, is taken for a header": {Edges: "id_1,id_2\n0,1\n1,2\n3,2\n"},
+		"src is column 2, dst is column 1":     {Edges: "target;source\n1;0\n2;1\n2;3\n"},
+		"columns left unread: 1":               {Edges: "0 1 0.5\n1 2 7\n3 2 1\n"},
+		"dst is column 3":                      {Edges: ",0,1\n0,0,1\n1,1,2\n2,3,2\n", Columns: "_,src,dst"},
+		"pairs of 64-bit ids":                  {Edges: packed(byRow), Binary: "int64"},
+		"for about 3 rows":                     {Edges: arrayOf("<i8", "3, 2", false, byRow)},
+		"pairs of 32-bit ids":                  {Edges: arrayOf("<i4", "2, 3", false, byColumn)},
+		"3 rows give":                          {Edges: arrayOf("<u4", "3, 2", true, byColumn)},
+		"3 undirected":                         {Edges: arrayOf("<f8", "2, 3", true, []float64{0, 1, 1, 2, 3, 2})},
+		"pairs of 16-bit ids":                  {Edges: arrayOf(">i2", "3, 2", false, []uint8{0, 0, 0, 1, 0, 1, 0, 2, 0, 3, 0, 2})},
+	} {
+		if d, notes, err := importStatic(t, withFiles(t, o)); err != nil || d.Fingerprint != want || !strings.Contains(notes, note) {
+			t.Errorf("%s: got %v and another dataset or the notes\n%s", note, err, notes)
+		}
+	}
+}
+
+func TestFormsOfNodes(t *testing.T) {
+	const plain = "map[0:{[1] [1 0]  0} 1:{[0 2] [0 0]  0} 2:{[1 3] [0 0]  0} 3:{[2] [1 1]  0} 4:{[] [0 1]  0}]"
+	const classed = "map[0:{[1] [1 0] 7 1} 1:{[0 2] [0 0]  0} 2:{[1 3] [0 0]  0} 3:{[2] [1 1] 10 3} 4:{[] [0 1] 7 0}]"
+	const table, splits = "4,0,1\n0,1,0\n3,1,1\n", "node,set\n0,Train\n3,test\n1,val\n"
+	for i, c := range []struct {
+		want string
+		StaticOptions
+	}{
+		{plain, StaticOptions{Features: "id,0,1\n" + table}},
+		{plain, StaticOptions{Features: ",node_id,a,b\n0,4,0,1\n1,0,1,0\n2,3,1,1\n"}},
+		{plain, StaticOptions{Features: "\ufeff" + `{"4": [1], "0": [0], "1": [], "3": [1, 0, 1]}`}},
+		{plain, StaticOptions{Features: arrayOf("|b1", "5, 2", false, []uint8{1, 0, 0, 0, 0, 0, 1, 1, 0, 1})}},
+		{plain, StaticOptions{Features: arrayOf("<f2", "5, 2", true, []uint16{0x3c00, 0, 0, 0x3c00, 0, 0, 0, 0, 0x3c00, 0x3c00})}},
+		{classed, StaticOptions{Features: table, Labels: arrayOf("<f4", "5, 1", false, []float32{7, -1, float32(math.NaN()), 10, 7}), Splits: splits}},
+		{classed, StaticOptions{Features: table, Labels: "id,kind,name\n0,7,a\n3,10,\"b, c\"\n4,7,d\n1,,e\n9,8,f\n", LabelColumn: "kind", Splits: splits}},
+		{classed, StaticOptions{Features: "4 7 0 1\n0 7 1 0\n3 10 1 1\n", Labels: "4 7 0 1\n0 7 1 0\n3 10 1 1\n", LabelColumn: "2", Splits: splits}},
+		{strings.NewReplacer(" 7 ", " a ", " 10 ", " b ").Replace(classed), StaticOptions{Features: "4\t0\t1\ta\n0\t1\t0\ta\n3\t1\t1\tb\n", Splits: splits}},
+		{"map[-1:{[café] []  0} 007:{[7] []  0} 7:{[007] []  0} café:{[-1] []  0} x:{[] []  0}]", StaticOptions{Edges: "007 7\ncaf\xe9 -1\nx x\n-1 café\n"}},
+		{"map[1:{[18446744073709551615] []  0} 18446744073709551615:{[1] []  0}]", StaticOptions{Edges: packed([]uint64{1, math.MaxUint64}), Binary: "uint64"}},
+	} {
+		if got := fmt.Sprint(recount(t, mustImportStatic(t, withFiles(t, c.StaticOptions)))); got != c.want {
+			t.Errorf("case %d: got %s", i, got)
+		}
+	}
+}
+
+func TestGeneratedFilesReadBackAlikeInEveryForm(t *testing.T) {
+	r, want := graph.StaticRecipe{Nodes: 300, Edges: 900, Features: 3, Classes: 3, Mixing: 0.1}, ""
+	for _, ending := range []string{".txt", ".csv.gz", ".npy", ".npy.gz", ".bin", ".bin.gz"} {
+		dir, other := t.TempDir(), strings.Replace(ending, "bin", "npy", 1)
+		o := StaticOptions{Edges: filepath.Join(dir, "e"+ending), Features: filepath.Join(dir, "x"+other), Labels: filepath.Join(dir, "y"+other)}
+		if err := GenerateStatic(t.Context(), r, o.Edges, o.Features, o.Labels, false); err != nil {
+			t.Fatal(err)
+		}
+		d := mustImportStatic(t, o)
+		if want == "" {
+			want = d.Fingerprint
+		}
+		if d.Fingerprint != want || d.Nodes != 300 || d.Edges != 900 || d.NodeFeatures != 3 || len(d.Classes) != 3 {
+			t.Errorf("%s gives %+v", ending, d.Manifest)
+		}
+		whole, _ := os.ReadFile(o.Edges)
+		if _, _, err := importStatic(t, StaticOptions{Edges: file(t, "cut"+ending, string(whole[:len(whole)-3]))}); err == nil && ending != ".txt" {
+			t.Errorf("%s was read though it is cut short", ending)
+		}
+	}
+}
+
+func TestBadStaticInputNamesItsPlace(t *testing.T) {
+	const labels = "0 a\n1 b\n2 a\n3 b\n"
+	featured := mustImportStatic(t, withFiles(t, StaticOptions{Features: "0 1 2\n"}))
+	for want, o := range map[string]StaticOptions{
+		"edges:3: the row has 1 cells":                  {Edges: "0 1\n1 2\n3\n4 5\n"},
+		"edges:2: the dst in column 2 is empty":         {Edges: "0,1\n1,\n"},
+		"edges holds no edges":                          {Edges: "src,dst\n1,1\n"},
+		"looks like a header":                           {Edges: "a b\n1 2\n2 a\n"},
+		"a static graph has none":                       {Edges: "1 2 3\n", Columns: "src,dst,weight"},
+		"--columns applies to text":                     {Edges: "12345678", Binary: "int32", Columns: "src,dst"},
+		"ends within a pair of 64-bit ids":              {Edges: "12345678", Binary: "int64"},
+		"edges has 3 rows of 3":                         {Edges: arrayOf("<i4", "3, 3", false, make([]int32, 9))},
+		"edge 0 joins 1 and 2.5":                        {Edges: arrayOf("<f4", "1, 2", false, []float32{1, 2.5})},
+		"edges: cannot read it to the end":              {Edges: arrayOf("<i4", "2, 9", false, make([]int32, 9))},
+		"the header is damaged":                         {Edges: "\x93NUMPY\x01\x00\x02\x00{}"},
+		"has type '<U3'":                                {Features: arrayOf("<U3", "1,", false, make([]int32, 3))},
+		"features: [1, 0] is NaN":                       {Features: arrayOf("<f8", "2,", false, []float64{1, math.NaN()})},
+		"features:2: id \"0\" has a second row":         {Features: "0 1\n0 2\n"},
+		"features:2: column 2 holds \"x\"":              {Features: "0 1 1\n1 x 1\n"},
+		"features:2: the last column holds a number":    {Features: "0 1 oops\n1 1 1\n"},
+		"features has none of the edges' ids":           {Features: "7 1\n"},
+		"the entry \"1\": it needs an id, and indices":  {Features: `{"0": [1, 2], "1": [null]}`},
+		"features: near byte":                           {Features: `{"0": [1], "1": [`},
+		"it has 1 features, but the dataset has 2":      {Features: "9 1\n", Extend: featured},
+		"labels:2: id \"0\" has the classes":            {Labels: "0 a\n0 b\n"},
+		"labels labels none of the graph's ids":         {Labels: "8 a\n"},
+		"--label-column kind is not among":              {Labels: labels, LabelColumn: "kind"},
+		"labels: [0] is 0.5, which is no class":         {Labels: arrayOf("<f4", "1,", false, []float32{0.5})},
+		"splits:1: \"0\" is no split":                   {Labels: labels, Splits: "0 0\n"},
+		"splits:2: id \"0\" is in two splits":           {Labels: labels, Splits: "0 train\n0 test\n"},
+		"puts no labelled node in training":             {Labels: labels, Splits: "0 test\n"},
+		"asks for more than the 4 labelled nodes":       {Labels: labels, Split: "2,2,1"},
+		"--split is \"0.8,0.2,0.2\"":                    {Labels: labels, Split: "0.8,0.2,0.2"},
+		"divide the labelled nodes, and there are none": {Features: "0 1\n", Split: "1,1,1"},
+		"--parts is 5, but the graph has 4 nodes":       {Parts: 5},
+	} {
+		if _, _, err := importStatic(t, withFiles(t, o)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+	if _, _, err := importStatic(t, StaticOptions{Edges: file(t, "wide.bin", packed([]int64{1, 2, 3, 4}))}); err == nil || !strings.Contains(err.Error(), "may hold 64-bit ids") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestPublicStaticGraphs(t *testing.T) {
+	for want, files := range map[string][]string{
+		"2708 5278 1433 7 true":    {"cora.cites", "cora.content.gz"},
+		"22470 170823 4714 4 true": {"facebook_edges.csv.gz", "facebook.json.gz", "facebook_target.csv.gz"},
+		"82168 504230 0 0 false":   {"soc-Slashdot0902.txt.gz"},
+	} {
+		var paths [3]string
+		for i, name := range files {
+			paths[i] = need.Data(t, "static/"+name)
+		}
+		d := mustImportStatic(t, StaticOptions{Edges: paths[0], Features: paths[1], Labels: paths[2]})
+		if got := fmt.Sprint(d.Nodes, d.Edges, d.NodeFeatures, len(d.Classes), d.SparseFeatures); got != want {
+			t.Errorf("%s: got %s", files[0], got)
+		}
+	}
+}
