@@ -145,7 +145,7 @@ func (s *staticImport) checkCounts() error {
 func (s *staticImport) buildGraph() (*diskgraph.Graph, error) {
 	s.progress("sorting the edges")
 	pairs := s.pairs.Bytes() / 8
-	g, err := diskgraph.Build(s.space, s.pairs, s.Nodes)
+	g, err := diskgraph.Build(s.space, s.pairs, s.Nodes, func(done, buckets int) { s.progress("sorting the edges: %d%%", 100*done/buckets) })
 	if err != nil {
 		return nil, err
 	}

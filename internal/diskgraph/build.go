@@ -12,6 +12,9 @@ var leastRoom int64 = 2 << 20
 // fullBuckets bounds the open files to twice as many.
 const fullBuckets = 256
 
+// stride keeps the table from nodes to buckets within the processor's cache.
+const stride = 256
+
 // A bucket holds the arcs that end in a range of nodes, in the order of the pairs. An arc is its
 // node and the neighbour, which is complemented if the pair named it first.
 type bucket struct {
@@ -23,10 +26,10 @@ type bucket struct {
 
 type builder struct {
 	*Graph
-	counts   []int64 // each node's arcs, with repeats
-	bucketOf []uint16
-	buckets  []bucket
-	room     int64
+	counts  []int64  // each node's arcs, with repeats
+	nearby  []uint16 // the bucket of every stride-th node
+	buckets []bucket
+	room    int64
 
 	keys       []uint64
 	first      []bool
@@ -38,7 +41,7 @@ type builder struct {
 // Each pair goes, as two arcs, to the buckets of its ends. Sorting a bucket gives its nodes'
 // neighbours, and shows which of its arcs are repeats. A bucket keeps the order of the pairs, so
 // a second walk over them meets each one's verdict as the next flag of its bucket.
-func Build(space *scratch.Space, pairs *scratch.File, nodes int) (*Graph, error) {
+func Build(space *scratch.Space, pairs *scratch.File, nodes int, progress func(done, buckets int)) (*Graph, error) {
 	arcs := pairs.Bytes() / 4
 	b := &builder{
 		Graph: &Graph{Space: space, Degrees: make([]int32, nodes), edges: pairs, lists: space.File()},
@@ -49,6 +52,7 @@ func Build(space *scratch.Space, pairs *scratch.File, nodes int) (*Graph, error)
 	}
 	b.keys, b.first = make([]uint64, min(b.room, arcs)), make([]bool, min(b.room, arcs))
 	for i := range b.buckets {
+		progress(i, len(b.buckets))
 		sort := b.sort
 		if b.buckets[i].size > b.room {
 			sort = b.sortHub
@@ -67,7 +71,7 @@ func Build(space *scratch.Space, pairs *scratch.File, nodes int) (*Graph, error)
 }
 
 func (b *builder) fillBuckets(pairs *scratch.File) error {
-	b.counts, b.bucketOf = make([]int64, len(b.Degrees)), make([]uint16, len(b.Degrees))
+	b.counts = make([]int64, len(b.Degrees))
 	if err := pairs.EachPair(func(u, v int32) { b.counts[u]++; b.counts[v]++ }); err != nil {
 		return err
 	}
@@ -76,15 +80,25 @@ func (b *builder) fillBuckets(pairs *scratch.File) error {
 			b.buckets = append(b.buckets, bucket{from: int32(node), arcs: b.Space.File(), firsts: flags{file: b.Space.File()}})
 		}
 		last := &b.buckets[len(b.buckets)-1]
-		last.to, last.size, b.bucketOf[node] = int32(node+1), last.size+count, uint16(len(b.buckets)-1)
+		if last.to, last.size = int32(node+1), last.size+count; node%stride == 0 {
+			b.nearby = append(b.nearby, uint16(len(b.buckets)-1))
+		}
 	}
 	return pairs.EachPair(func(u, v int32) {
-		ofU, ofV := b.buckets[b.bucketOf[u]].arcs, b.buckets[b.bucketOf[v]].arcs
+		ofU, ofV := b.bucketOf(u).arcs, b.bucketOf(v).arcs
 		ofU.Put(u)
 		ofU.Put(v)
 		ofV.Put(v)
 		ofV.Put(^u)
 	})
+}
+
+func (b *builder) bucketOf(node int32) *bucket {
+	i := b.nearby[uint32(node)/stride]
+	for b.buckets[i].to <= node {
+		i++
+	}
+	return &b.buckets[i]
 }
 
 // bothWays is the union of the two directions that unpack returns.
@@ -168,8 +182,8 @@ func (b *builder) finishNode(node int32) {
 func (b *builder) dropRepeats(pairs *scratch.File) error {
 	b.edges = b.Space.File()
 	return pairs.EachPair(func(u, v int32) {
-		first := b.buckets[b.bucketOf[u]].firsts.next()
-		if b.buckets[b.bucketOf[v]].firsts.next(); first {
+		first := b.bucketOf(u).firsts.next()
+		if b.bucketOf(v).firsts.next(); first {
 			b.edges.Put(u)
 			b.edges.Put(v)
 		}

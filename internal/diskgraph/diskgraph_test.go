@@ -39,7 +39,7 @@ func TestBuildAgreesWithASetOfEdges(t *testing.T) {
 			}
 			given[[2]int32{u, v}] = true
 		}
-		g, err := Build(space, pairs, c.nodes)
+		g, err := Build(space, pairs, c.nodes, func(_, _ int) {})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -64,7 +64,7 @@ func TestAFailedDiskIsAnError(t *testing.T) {
 	pairs := space.File()
 	pairs.Put(0)
 	pairs.Put(1)
-	if _, err := Build(space, pairs, 2); err == nil || !strings.Contains(err.Error(), "cannot keep scratch files") {
+	if _, err := Build(space, pairs, 2, func(_, _ int) {}); err == nil || !strings.Contains(err.Error(), "cannot keep scratch files") {
 		t.Errorf("got %v", err)
 	}
 }
