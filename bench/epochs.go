@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"syscall"
 
 	"github.com/weftgraph/weft/train"
 )
@@ -56,5 +55,5 @@ func measure(command *exec.Cmd, result any) (peakMiB int64, err error) {
 	if err != nil {
 		return 0, fmt.Errorf("%v: %w\n%s", command, err, &log)
 	}
-	return command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss >> 10, json.Unmarshal(out, result)
+	return peakOf(command), json.Unmarshal(out, result)
 }

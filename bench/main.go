@@ -15,6 +15,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/weftgraph/weft/partition"
 )
 
 // A setup says where the programs are.
@@ -23,6 +25,8 @@ type setup struct {
 	data                         string
 	rounds, turnEpochs           int
 	size                         size
+	hugeNodes                    int
+	hugeMethod                   string
 }
 
 // A part is one table.
@@ -43,6 +47,8 @@ var parts = []part{
 	{name: "schedules", run: setup.schedules, needsData: true},
 	{name: "balance", run: setup.balance, rounds: 5, allCores: true},
 	{name: "scheduled-ap", run: setup.scheduledAccuracy, needsData: true, allCores: true},
+	{name: "partitions", run: setup.partitions, needsData: true},
+	{name: "huge", run: setup.huge},
 }
 
 func main() {
@@ -61,6 +67,8 @@ func main() {
 	flag.IntVar(&s.size.edges, "edges", 1_000_000, "edges in each snapshot of large")
 	flag.IntVar(&s.size.features, "features", 128, "features of each node of large")
 	flag.IntVar(&s.size.snapshots, "snapshots", 20, "snapshots of large")
+	flag.IntVar(&s.hugeNodes, "huge-nodes", 5_000_000, "nodes of huge")
+	flag.StringVar(&s.hugeMethod, "huge-method", partition.DefaultMethod, "the method that huge times")
 	only := flag.String("only", strings.Join(names, ","), "the parts to run, with commas between")
 	flag.Parse()
 	log.SetFlags(0)
