@@ -67,7 +67,7 @@ func ImportStatic(ctx context.Context, dir string, force bool, options StaticOpt
 			pairs: space.File(), features: featureSpool{file: space.File()},
 		}
 		if err := s.read(split); err != nil {
-			return cmp.Or(space.Err(), err)
+			return cmp.Or(space.Err(), err) // whatever a reader has made of an interruption or a full disk
 		}
 		g, err := s.buildGraph()
 		if err != nil {

@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"compress/gzip"
+	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -35,31 +37,47 @@ func (s *staticImport) openEdges() (file edgeFile, err error) {
 	if info, err := os.Stat(path); err == nil {
 		size = info.Size()
 	}
-	packed := strings.HasSuffix(path, ".gz") || strings.HasSuffix(path, ".zip")
-	if packed {
+	if strings.HasSuffix(path, ".gz") || strings.HasSuffix(path, ".zip") {
 		size *= 3
 	}
-	pairs := s.options.Binary != "" || extensionOf(path) == ".bin"
-	if pairs && !packed { // its first id may look like any signature
-		raw, err := os.Open(path)
-		if err != nil {
-			return file, err
-		}
-		return s.openArray(bufio.NewReader(raw), size, pairs, func() { raw.Close() })
+	if s.options.Binary != "" || extensionOf(path) == ".bin" {
+		return s.openPairs(size)
 	}
 	source, err := table.OpenSource(path)
 	if err != nil {
 		return file, err
 	}
-	if pairs || source.StartsWith(npySignature) {
-		return s.openArray(source.Reader, size, pairs, source.Close)
+	if source.StartsWith(npySignature) {
+		return s.openArray(source.Reader, size, source.Close)
 	}
 	head, _ := source.Peek(64 << 10) // a failure comes again at the next read
 	rows := size * int64(bytes.Count(head, []byte{'\n'})) / int64(max(len(head), 1))
 	return edgeFile{rows, func() error { return s.readEdgeTable(table.NewReader(s.ctx, source)) }, source.Close}, nil
 }
 
-func (s *staticImport) openArray(from *bufio.Reader, size int64, pairs bool, release func()) (file edgeFile, err error) {
+// openPairs opens binary pairs without a table's source, which could take a first id for a short signature.
+func (s *staticImport) openPairs(size int64) (file edgeFile, err error) {
+	raw, err := os.Open(s.options.Edges)
+	if err != nil {
+		return file, err
+	}
+	from := bufio.NewReader(raw)
+	switch head, _ := from.Peek(4); { // a failure comes again at the next read
+	case bytes.HasPrefix(head, []byte("\x1f\x8b\x08")):
+		var unpacked *gzip.Reader
+		unpacked, err = gzip.NewReader(from)
+		from = bufio.NewReader(unpacked)
+	case string(head) == "PK\x03\x04" || string(head) == "\x28\xb5\x2f\xfd":
+		err = errors.New("it is packed by zip or zstd")
+	}
+	if err != nil {
+		raw.Close()
+		return file, fmt.Errorf("%s: %w; give binary pairs plain or gzipped", raw.Name(), err)
+	}
+	return s.openArray(from, size, func() { raw.Close() })
+}
+
+func (s *staticImport) openArray(from *bufio.Reader, size int64, release func()) (file edgeFile, err error) {
 	path, dtype := s.options.Edges, binaryTypes[cmp.Or(s.options.Binary, "int32")]
 	a := newArrayStream(path, from, dtype, -1, 2)
 	head, _ := from.Peek(sampleBytes) // a failure comes again at the next read
@@ -84,7 +102,7 @@ func (s *staticImport) openArray(from *bufio.Reader, size int64, pairs bool, rel
 		return file, err
 	}
 	rows := int64(a.rows)
-	if pairs && rows < 0 {
+	if rows < 0 {
 		rows = size / int64(2*a.size)
 	}
 	return edgeFile{rows, func() error { return s.readEdgeArray(a) }, release}, nil

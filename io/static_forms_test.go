@@ -81,6 +81,7 @@ func TestFormsOfNodes(t *testing.T) {
 		{classed, StaticOptions{Features: "4 7 0 1\n0 7 1 0\n3 10 1 1\n", Labels: "4 7 0 1\n0 7 1 0\n3 10 1 1\n", LabelColumn: "2", Splits: splits}},
 		{strings.NewReplacer(" 7 ", " a ", " 10 ", " b ").Replace(classed), StaticOptions{Features: "4\t0\t1\ta\n0\t1\t0\ta\n3\t1\t1\tb\n", Splits: splits}},
 		{"map[-1:{[café] []  0} 007:{[7] []  0} 7:{[007] []  0} café:{[-1] []  0} x:{[] []  0}]", StaticOptions{Edges: "007 7\ncaf\xe9 -1\nx x\n-1 café\n"}},
+		{"map[1:{[35615] []  0} 35615:{[1] []  0}]", StaticOptions{Edges: packed([]int32{0x8b1f, 1}), Binary: "int32"}},
 		{"map[1:{[18446744073709551615] []  0} 18446744073709551615:{[1] []  0}]", StaticOptions{Edges: packed([]uint64{1, math.MaxUint64}), Binary: "uint64"}},
 	} {
 		if got := fmt.Sprint(recount(t, mustImportStatic(t, withFiles(t, c.StaticOptions)))); got != c.want {
@@ -122,6 +123,7 @@ func TestBadStaticInputNamesItsPlace(t *testing.T) {
 		"a static graph has none":                       {Edges: "1 2 3\n", Columns: "src,dst,weight"},
 		"--columns applies to text":                     {Edges: "12345678", Binary: "int32", Columns: "src,dst"},
 		"ends within a pair of 64-bit ids":              {Edges: "12345678", Binary: "int64"},
+		"give binary pairs plain or gzipped":            {Edges: "PK\x03\x041234", Binary: "int32"},
 		"edges has 3 rows of 3":                         {Edges: arrayOf("<i4", "3, 3", false, make([]int32, 9))},
 		"edge 0 joins 1 and 2.5":                        {Edges: arrayOf("<f4", "1, 2", false, []float32{1, 2.5})},
 		"edges: cannot read it to the end":              {Edges: arrayOf("<i4", "2, 9", false, make([]int32, 9))},
