@@ -10,6 +10,8 @@ import (
 const (
 	baseMemory    = 64 << 20
 	memoryPerNode = 56
+	featureMemory = 110 << 20 // for the shards of features, however many there are
+	extendMemory  = 64 << 20
 	diskPerRow    = 32 // of which the pairs take 8 from the start
 	diskPerNode   = 48
 	// Features lie once in scratch, and for each part that holds them in scratch or in a shard.
@@ -32,6 +34,18 @@ func (s *staticImport) freeDisk() int64 {
 	return int64(about.Bavail) * about.Bsize
 }
 
+// fixedMemory is what does not grow with the graph.
+func (s *staticImport) fixedMemory() int64 {
+	memory := int64(baseMemory)
+	if s.options.Features != "" || s.features.width > 0 {
+		memory += featureMemory
+	}
+	if s.options.Extend != nil {
+		memory += extendMemory
+	}
+	return memory
+}
+
 // estimate says what can be said before the file is read, from a guess of its rows.
 func (s *staticImport) estimate(rows int64) {
 	disk := fmt.Sprintf("%d bytes of disk a row", diskPerRow)
@@ -41,14 +55,17 @@ func (s *staticImport) estimate(rows int64) {
 	if rows > 0 {
 		disk = fmt.Sprintf("%s of disk for about %d rows", byteSize(diskPerRow*rows), rows)
 	}
-	s.note(fmt.Sprintf("estimate: %s, beside the features; %d MiB of memory and %d bytes a node, beside the method's", disk, baseMemory>>20, memoryPerNode))
+	s.note(fmt.Sprintf("estimate: %s, beside the features; %d MiB of memory and %d bytes a node, beside the method's", disk, s.fixedMemory()>>20, memoryPerNode))
 }
 
 // checkRoom renews the estimate once the sizes are known, and fails if the disk cannot hold even the sort.
 func (s *staticImport) checkRoom() error {
 	pairs, features, free := s.pairs.Bytes(), s.features.file.Bytes(), s.freeDisk()
 	more := (diskPerRow-8)*(pairs/8) + diskPerNode*int64(s.Nodes) + int64(min(len(s.Parts), usualReplication))*features
-	text := fmt.Sprintf("estimate: %s of memory and %s more of disk", byteSize(baseMemory+memoryPerNode*int64(s.Nodes)), byteSize(more))
+	text := fmt.Sprintf("estimate: %s of memory and %s more of disk", byteSize(s.fixedMemory()+memoryPerNode*int64(s.Nodes)), byteSize(more))
+	if features > 0 && len(s.Parts) > usualReplication {
+		text += fmt.Sprintf(" at a replication factor of %d", usualReplication)
+	}
 	if free >= 0 {
 		text += fmt.Sprintf(", where %s are free", byteSize(free))
 	}
