@@ -9,6 +9,9 @@ import (
 
 func TestEveryMethodConforms(t *testing.T) {
 	for _, method := range partition.Methods() {
-		t.Run(method, func(t *testing.T) { partitiontest.Conform(t, method) })
+		t.Run(method, func(t *testing.T) {
+			t.Parallel()
+			partitiontest.Conform(t, method)
+		})
 	}
 }
