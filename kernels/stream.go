@@ -61,10 +61,10 @@ func (d *Device) NewCopyStream() *Stream {
 	return &Stream{device: d, stream: d.quiet().NewStream(false), idle: d.NewEvent()}
 }
 
-// Run gives an operation to a stream.
+// Run gives an operation to a stream. A nil stream drops it.
 func Run[O Op](s *Stream, op O) {
 	cost := op.cost()
-	if cost == 0 {
+	if cost == 0 || s == nil {
 		return
 	}
 	kind := kinds[reflect.TypeFor[O]()]
@@ -109,6 +109,13 @@ func Upload[T Element](s *Stream, to View[T], from []T) {
 		s.stream.Upload(address, pinned)
 		s.Wait()
 	})
+}
+
+// Keep returns a copy of values, in rows of the given width, that lives as long as the device.
+func Keep[T Element](s *Stream, values []T, cols int) View[T] {
+	view := Alloc[T](s.device, len(values)/cols, cols)
+	Upload(s, view, values)
+	return view
 }
 
 // Download waits for the stream and copies a dense view to values.

@@ -56,7 +56,25 @@ func MustSpawn(ranks int) (bool, error) {
 }
 
 // World returns this process's place among the ranks that were started with it.
+// WEFT_SLOW_LINK, if set, is passed to [spmd.World.Slow].
 func World() (*spmd.World, error) {
+	how := os.Getenv(slowVariable)
+	if how == "" {
+		return join()
+	}
+	if err := spmd.Alone().Slow(how); err != nil {
+		return nil, usage.Errorf("%s: %w", slowVariable, err)
+	}
+	world, err := join()
+	if err != nil {
+		return nil, err
+	}
+	return world, world.Slow(how)
+}
+
+const slowVariable = "WEFT_SLOW_LINK"
+
+func join() (*spmd.World, error) {
 	if place := os.Getenv(placeVariable); place != "" {
 		return attach(place)
 	}

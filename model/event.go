@@ -25,6 +25,12 @@ type EventSetup struct {
 	Width   int     // --width
 	Heads   int     // --heads
 	Dropout float64 // --dropout
+	// Layers is --layers, or zero. A model that heeds it sets its own number, and gets roots that many deep.
+	Layers int
+
+	// A model sets WantsIdle to get [Roots.Idle]. It sets MailsNeighbours to have each event delivered
+	// to its ends' latest neighbours too, and its roots then have no slots.
+	WantsIdle, MailsNeighbours bool
 
 	// The widths of the features, each zero where there are none.
 	NodeFeatures, EdgeFeatures, PairFeatures int
@@ -51,7 +57,7 @@ func (s *EventSetup) RowWidth() int { return s.rowWidth }
 // Of returns the field's columns of some rows.
 func (f Field) Of(rows nn.Tensor) nn.Tensor { return rows.Cols(f.from, f.to) }
 
-// Roots are the nodes to embed, each at its own time. Each has a slot for each of its latest
+// Roots are the nodes to embed, each at its own time. Each has a slot for each of its sampled
 // events before that time.
 type Roots struct {
 	NodeFeatures nn.Tensor // a row for each state
@@ -63,14 +69,23 @@ type Roots struct {
 	Neighbours   nn.Index  // picks from the states the other end of each slot's event
 	Ages         nn.Tensor // the time from each slot's event to its root's
 	EdgeFeatures nn.Tensor // a row for each slot
+
+	Ones nn.Tensor // a column of ones, a row for each root
+	// Idle is log(1 + the seconds from a root's last event of an earlier batch), standardised.
+	Idle nn.Tensor
+	// Below, unless it is nil, holds these roots and their neighbours, each at the time of its event.
+	// Distinct and Neighbours then pick from the vectors of those, and not from the states.
+	Below *Roots
 }
 
 // Own returns each root's row of a tensor that has a row for each state.
 func (r *Roots) Own(x nn.Tensor) nn.Tensor { return x.Gather(r.Distinct).Expand(r.Which) }
 
-// Deliveries are the batch's events as mail, at most one to a node: each endpoint gets its last event.
+// Deliveries are the batch's events as mail, at most one to a node: each endpoint gets its last event,
+// and with MailsNeighbours, any other neighbour of an endpoint the last event that reaches it.
 type Deliveries struct {
 	To, From     nn.Index // pick from the rows and states the recipient, and the event's other end
+	Via          nn.Index // picks the end through which the mail comes: the recipient, or its neighbour
 	Times        nn.Tensor
 	EdgeFeatures nn.Tensor
 	Ones         nn.Tensor // a column of ones

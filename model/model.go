@@ -22,7 +22,7 @@ var (
 )
 
 // RegisterEvent makes a model of event streams available as --model name. Call it before
-// cli.Main. Flags names those of "heads", "neighbours" and "dropout" that the model heeds; the
+// cli.Main. Flags names those of "heads", "neighbours", "dropout" and "layers" that the model heeds; the
 // others are refused for it, and without "neighbours" its roots have no slots.
 func RegisterEvent(name string, build func(*EventSetup) Event, flags ...string) {
 	register(name, Entry{Event: build, flags: flags})
@@ -38,7 +38,7 @@ func register(name string, entry Entry) {
 		panic("model: " + name + " is registered twice")
 	}
 	for _, flag := range entry.flags {
-		if !slices.Contains(optionalFlags, flag) {
+		if !slices.Contains(optionalFlags, flag) && flag != "layers" {
 			panic(fmt.Sprintf("model: %s asks for the flag %q, which is not one of %q", name, flag, optionalFlags))
 		}
 	}
@@ -47,6 +47,12 @@ func register(name string, entry Entry) {
 
 // Heeds reports whether a flag applies to the model.
 func (e Entry) Heeds(flag string) bool {
+	switch {
+	case flag == "layers" && e.Event != nil:
+		return slices.Contains(e.flags, flag)
+	case flag == "sample" || flag == "sample-on":
+		return e.Heeds("neighbours")
+	}
 	return slices.Contains(e.flags, flag) || !slices.Contains(optionalFlags, flag)
 }
 

@@ -23,11 +23,14 @@ func NewAdam(params *Params, rate float64) *Adam {
 }
 
 // Step moves the weights along the gradients, and clears the gradients.
-func (a *Adam) Step() {
+func (a *Adam) Step() { a.StepAlong(a.params.grads) }
+
+// StepAlong is Step for gradients that are kept elsewhere.
+func (a *Adam) StepAlong(grads kernels.Matrix) {
 	const beta1, beta2 = 0.9, 0.999
 	a.Steps++
 	kernels.Run(a.params.stream, kernels.Adam{
-		Weights: a.params.weights, Grads: a.params.grads, Mean: a.Mean, Square: a.Square,
+		Weights: a.params.weights, Grads: grads, Mean: a.Mean, Square: a.Square,
 		MeanRate: 1 - beta1, SquareRate: 1 - beta2, Epsilon: 1e-8,
 		Rate:        float32(a.rate / (1 - math.Pow(beta1, float64(a.Steps)))),
 		SquareScale: float32(1 / math.Sqrt(1-math.Pow(beta2, float64(a.Steps)))),

@@ -48,7 +48,12 @@ func (f *Feed) Sparse(starts, rows []int32, weights []float32) kernels.Sparse {
 
 // Adjacency gives row i the edges from starts[i] up to starts[i+1], of which it has at least one.
 func (f *Feed) Adjacency(starts, sources []int32, coefficients []float32) *Adjacency {
-	inverse := f.Index(sources, len(starts)-1)
+	return f.Edges(starts, sources, coefficients, len(starts)-1)
+}
+
+// Edges is [Feed.Adjacency] for sources among the limit rows of another tensor.
+func (f *Feed) Edges(starts, sources []int32, coefficients []float32, limit int) *Adjacency {
+	inverse := f.Index(sources, limit)
 	f.owners = f.owners[:0]
 	for row := range len(starts) - 1 {
 		for range starts[row+1] - starts[row] {
@@ -116,27 +121,36 @@ func (g *Graph) Aggregate(x Tensor) Tensor {
 	if x.rows() != g.features.rows() {
 		mismatch("Aggregate's input and the graph's features", x, g.features)
 	}
-	t := x.tape
-	if g.reuse && x.pending == g {
+	if t := x.tape; g.reuse && x.pending == g {
 		if g.aggregated.absent() {
 			g.aggregated = t.output(x.rows(), x.cols())
 			g.frame.AggregatedFeatures(g.aggregated.value)
 		}
 		return g.aggregated
 	}
-	s := aggregateStep{x: x.plain(), edges: g.frame.Adjacency()}
-	if at := slices.IndexFunc(s.edges.known, func(a aggregate) bool { return a.of == s.x.value }); at >= 0 && g.reuse && x.rows() > 0 {
-		return s.edges.known[at].result
+	x, edges := x.plain(), g.frame.Adjacency()
+	if at := slices.IndexFunc(edges.known, func(a aggregate) bool { return a.of == x.value }); at >= 0 && g.reuse && x.rows() > 0 {
+		return edges.known[at].result
 	}
-	s.out = t.output(x.rows(), x.cols(), x)
-	if g.reduce == BySum {
-		kernels.Run(t.stream, kernels.SegmentSum{Out: s.out.value, In: s.x.value, By: s.edges.by})
+	out := x.Over(edges, g.reduce)
+	edges.known = append(edges.known, aggregate{x.value, out})
+	return out
+}
+
+// Over returns what each destination of some edges receives of x.
+func (x Tensor) Over(edges *Adjacency, reduce Reduce) Tensor {
+	if x.absent() {
+		return x
+	}
+	t, rows := x.tape, edges.by.Starts.Rows()-1
+	s := aggregateStep{x: x.plain(), edges: edges, out: t.output(rows, x.cols(), x)}
+	if reduce == BySum {
+		kernels.Run(t.stream, kernels.SegmentSum{Out: s.out.value, In: s.x.value, By: edges.by})
 	} else {
-		s.winners = kernels.Take[int32](t.arena, x.rows(), x.cols())
-		kernels.Run(t.stream, kernels.SegmentMax{Out: s.out.value, In: s.x.value, Winners: s.winners, By: s.edges.by, Least: g.reduce == ByMin})
+		s.winners = kernels.Take[int32](t.arena, rows, x.cols())
+		kernels.Run(t.stream, kernels.SegmentMax{Out: s.out.value, In: s.x.value, Winners: s.winners, By: edges.by, Least: reduce == ByMin})
 	}
 	record(t, s)
-	s.edges.known = append(s.edges.known, aggregate{s.x.value, s.out})
 	return s.out
 }
 

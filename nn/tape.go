@@ -19,6 +19,7 @@ type Tape struct {
 	count    int
 	done     func(*Param)
 
+	strips       strips
 	emptyColumns int
 }
 
@@ -51,7 +52,14 @@ func (t *Tape) Matrix(rows, cols int) kernels.Matrix {
 	if rows == 0 {
 		t.emptyColumns += cols
 	}
-	return t.arena.Matrix(rows, cols)
+	if t.strips.filling {
+		return t.strips.part(rows, cols)
+	}
+	m := t.arena.Matrix(rows, cols)
+	if t.strips.planning {
+		t.strips.whole = append(t.strips.whole, m)
+	}
+	return m
 }
 
 // EmptyColumns adds up the widths of the matrices with no rows that the tape has made. After a
@@ -114,7 +122,7 @@ func record[S any, P interface {
 	*S
 	step
 }](t *Tape, s S) {
-	if !t.learning {
+	if !t.learning || t.strips.filling {
 		return
 	}
 	if t.count == len(t.steps) {

@@ -17,9 +17,7 @@ func NewTimeCode(p *Params, width int, ticksPerSecond int64) *TimeCode {
 	for j := range turns {
 		turns[j] = math.Pow(10, -9*float64(j)/float64(max(width-1, 1))) / (2 * math.Pi * float64(ticksPerSecond))
 	}
-	c := &TimeCode{kernels.Alloc[float64](p.stream.Device(), 1, width)}
-	kernels.Upload(p.stream, c.turns, turns)
-	return c
+	return &TimeCode{kernels.Keep(p.stream, turns, width)}
 }
 
 // Of returns the code of a duration.

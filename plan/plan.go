@@ -12,6 +12,8 @@ type Plan struct {
 	Owners string `json:"owners,omitempty"`
 	// Placement is the rule that gives each window of snapshots to a rank.
 	Placement string `json:"placement,omitempty"`
+	// State is how a run on events keeps that state.
+	State *State `json:"state,omitempty"`
 	// Windows is the schedule of a run on snapshots.
 	Windows *Windows `json:"windows,omitempty"`
 }
@@ -20,12 +22,12 @@ type Plan struct {
 // early ones are the busiest, so they are dealt out in turn rather than in ranges.
 func ForEvents(ranks int) Plan { return Plan{Ranks: ranks, Owners: "modulo"} }
 
-// Home returns the rank that owns a node's state, and the node's row there.
+// Home returns the rank that owns an item under the rule "modulo", and the item's row there.
 func (p Plan) Home(node int32) (rank int, row int32) {
 	return int(node % int32(p.Ranks)), node / int32(p.Ranks)
 }
 
-// Owned returns how many of the nodes a rank owns.
+// Owned returns how many of the items a rank owns under that rule.
 func (p Plan) Owned(rank, nodes int) int { return (nodes - rank + p.Ranks - 1) / p.Ranks }
 
 // A Span is the items from From up to To.

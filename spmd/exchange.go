@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -23,6 +24,7 @@ type exchange struct {
 	opened     []bool // whether the peer's header has been read
 	scratch    []float32
 	underWay   bool
+	kind       Kind
 }
 
 const headerBytes = 9
@@ -42,7 +44,8 @@ func (x *exchange) header(peer, direction int) []byte {
 // lengths must agree, unless the kind lets recv be resized.
 func (w *World) trade(kind Kind) error {
 	x := &w.exchange
-	x.underWay = true
+	x.underWay, x.kind = true, kind
+	w.courier.Enter(kind.stage())
 	for peer, payload := range x.send {
 		if x.opened[peer] = peer == w.rank; peer == w.rank {
 			continue
@@ -82,10 +85,11 @@ func (w *World) trade(kind Kind) error {
 		if moved {
 			lastMove = now
 		} else {
-			pause(now.Sub(lastMove))
+			w.pause(now.Sub(lastMove))
 		}
 	}
 	x.underWay = false
+	w.courier.Enter("")
 	return nil
 }
 
@@ -125,15 +129,23 @@ func (w *World) anyPending() bool {
 	return false
 }
 
-// pause gives way to others. Most waits are a fraction of a step, which a sleep would overshoot,
-// so it only yields at first, and then sleeps for a small share of the time already waited.
-func pause(waited time.Duration) {
-	if waited > 5*time.Millisecond {
+// pause gives way to others. While the program computes, which may be on this very core, the courier
+// naps, since a sleeper gets the core back at once and one that yields only after a whole time slice.
+// While the program waits, it is mostly for less than a sleep would overshoot, so the courier yields
+// at first, and then sleeps for a small share of the time already waited.
+func (w *World) pause(waited time.Duration) {
+	switch {
+	case waited > 20*time.Millisecond:
 		time.Sleep(min(waited/50, listenEvery))
-		return
-	}
-	if runtime.GOMAXPROCS(0) == 1 {
+	case runtime.GOMAXPROCS(0) == 1:
 		runtime.Gosched()
+		fallthrough
+	case w.waiting.Load() && waited < 5*time.Millisecond:
+		_, _ = unix.RawSyscallNoError(unix.SYS_SCHED_YIELD, 0, 0, 0)
+	default:
+		nap := unix.NsecToTimespec(int64(napTime))
+		_, _ = unix.RawSyscallNoError(unix.SYS_NANOSLEEP, uintptr(unsafe.Pointer(&nap)), 0, 0) // raw, so as to keep Go's scheduler out of it
 	}
-	_, _ = unix.RawSyscallNoError(unix.SYS_SCHED_YIELD, 0, 0, 0)
 }
+
+const napTime = 100 * time.Microsecond

@@ -34,11 +34,45 @@ func Swap[T Number](w *World, send, recv [][]T) {
 		recv[0] = append(recv[0][:0], send[0]...)
 		return
 	}
-	swap(w, send, recv)
+	w.do(swap(w, send, recv))
 }
 
-func swap[T Number](w *World, send, recv [][]T) {
-	w.do(func() error {
+// A Swapper is a [Swap] that goes on beside the program. Send and Recv are its own from Start to Wait.
+type Swapper[T Number] struct {
+	Send, Recv [][]T
+	world      *World
+	job        *job
+	underWay   bool
+}
+
+// NewSwapper returns a swapper with an empty list for each rank.
+func NewSwapper[T Number](w *World) *Swapper[T] {
+	s := &Swapper[T]{Send: make([][]T, w.size), Recv: make([][]T, w.size), world: w}
+	s.job = newJob(swap(w, s.Send, s.Recv))
+	return s
+}
+
+// Start begins a swap, in its place among the collectives.
+func (s *Swapper[T]) Start() {
+	s.Wait()
+	if s.underWay = s.world.size > 1; s.underWay {
+		s.world.start(s.job)
+	} else {
+		s.Recv[0] = append(s.Recv[0][:0], s.Send[0]...)
+	}
+}
+
+// Wait returns once no swap is under way.
+func (s *Swapper[T]) Wait() {
+	if s.underWay {
+		s.world.wait(s.job)
+		s.underWay = false
+	}
+}
+
+// swap returns the courier's part.
+func swap[T Number](w *World, send, recv [][]T) func() error {
+	return func() error {
 		x := &w.exchange
 		for peer := range w.size {
 			x.send[peer], x.recv[peer] = cast[byte](send[peer]), cast[byte](recv[peer][:cap(recv[peer])])
@@ -48,7 +82,7 @@ func swap[T Number](w *World, send, recv [][]T) {
 			recv[peer] = cast[T](x.recv[peer][:cap(x.recv[peer])])[:len(cast[T](x.recv[peer]))]
 		}
 		return err
-	})
+	}
 }
 
 // Concat returns all ranks' values, one after the other in rank order.
@@ -56,6 +90,15 @@ func Concat[T Number](w *World, mine []T) []T {
 	all := make([][]T, w.size)
 	Swap(w, slices.Repeat([][]T{mine}, w.size), all)
 	return slices.Concat(all...)
+}
+
+// Total returns the sum of all ranks' lists, which are of one length, added in rank order.
+func Total[T Number](w *World, mine []T) []T {
+	total := make([]T, len(mine))
+	for i, x := range Concat(w, mine) {
+		total[i%len(total)] += x
+	}
+	return total
 }
 
 // Gather returns every rank's value, by rank. Values travel as JSON.

@@ -138,7 +138,7 @@ func (w *World) part(returned <-chan struct{}, report func(error)) error {
 		} else if time.Since(start) > 2*grace && time.Since(failedAt) > 2*grace {
 			break
 		}
-		pause(time.Since(start))
+		w.pause(time.Since(start))
 	}
 
 	reporter, err := w.verdict()

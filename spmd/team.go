@@ -31,6 +31,17 @@ func (k Kind) String() string {
 	return "an unknown collective"
 }
 
+// stage names the time that the host's transport spends on a kind.
+func (k Kind) stage() string {
+	switch k {
+	case AllReduce, AllReduceHalf:
+		return "all_reduce"
+	case AllToAll:
+		return "all_to_all"
+	}
+	return "other_collectives"
+}
+
 // A Collective is one operation of all ranks on dense matrices. The all-reduces and Broadcast work in
 // place, and have the same Send and Recv.
 type Collective struct {

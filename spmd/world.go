@@ -34,6 +34,7 @@ type World struct {
 	halted chan struct{} // closed once the courier touches no buffer of the program's
 
 	sent     atomic.Int64 // bytes of payload
+	waiting  atomic.Bool  // whether the program is waiting for the courier
 	patient  atomic.Int32 // calls of Patiently under way
 	excused  atomic.Int64 // when a peer last said that it was in one, in Unix nanoseconds
 	listened atomic.Int64 // when the courier last did, likewise
@@ -41,8 +42,8 @@ type World struct {
 	peers    []peer
 	lastBeat time.Time
 
-	timeline timeline
-	program  *Lane
+	timeline         timeline
+	program, courier *Lane
 }
 
 func newWorld(link wire.Link, rank, size int, transport string) *World {
@@ -51,7 +52,7 @@ func newWorld(link wire.Link, rank, size int, transport string) *World {
 		jobs: make(chan *job, 256), halted: make(chan struct{}), peers: make([]peer, size), exchange: newExchange(size),
 		timeline: timeline{totals: map[string]time.Duration{}},
 	}
-	w.program = w.NewLane("program")
+	w.program, w.courier = w.NewLane("program"), w.NewLane("transport")
 	return w
 }
 
@@ -199,6 +200,8 @@ func (w *World) start(j *job) {
 
 func (w *World) wait(j *job) {
 	defer w.Enter(w.Enter(Waiting))
+	w.waiting.Store(true)
+	defer w.waiting.Store(false)
 	select {
 	case <-j.done:
 	case <-w.halted:

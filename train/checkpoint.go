@@ -10,6 +10,7 @@ import (
 	"github.com/weftgraph/weft/io"
 	"github.com/weftgraph/weft/kernels"
 	"github.com/weftgraph/weft/nn"
+	"github.com/weftgraph/weft/train/internal/workload"
 )
 
 // A checkpoint is taken between epochs, when nothing is in flight and no workload has state to keep.
@@ -39,18 +40,18 @@ func named(params *nn.Params, suffix string, flat []float32) (arrays []io.Array)
 // checkpoint returns the present checkpoint, and a function that puts its values back on the device.
 func (l *loop) checkpoint() (arrays io.Arrays, upload func()) {
 	params := l.work.Params()
-	buffers := []kernels.Matrix{params.Weights(), l.adam.Mean, l.adam.Square}
+	buffers := []kernels.Matrix{params.Weights(), l.optimiser.Adam.Mean, l.optimiser.Adam.Square}
 	var values [][]float32
 	for i, suffix := range []string{"", ".adam_mean", ".adam_square"} {
 		values = append(values, l.download(buffers[i]))
 		arrays.List = append(arrays.List, named(params, suffix, values[i])...)
 	}
-	arrays.About, l.progress.AdamSteps = &l.progress, l.adam.Steps
+	arrays.About, l.progress.AdamSteps = &l.progress, l.optimiser.Adam.Steps
 	return arrays, func() {
 		for i, buffer := range buffers {
 			kernels.Upload(l.Stream, buffer, values[i])
 		}
-		l.adam.Steps = l.progress.AdamSteps
+		l.optimiser.Adam.Steps = l.progress.AdamSteps
 	}
 }
 
@@ -72,7 +73,7 @@ func (l *loop) save(best bool) error {
 
 // restore makes the optimiser, and goes on from the run's checkpoint if it has one.
 func (l *loop) restore() error {
-	l.adam = nn.NewAdam(l.work.Params(), l.settings.LearningRate)
+	l.optimiser = workload.NewOptimiser(l.Rank, l.work.Params(), l.settings)
 	checkpoint, upload := l.checkpoint()
 	err := l.run.ReadCheckpoint(checkpoint)
 	if errors.Is(err, fs.ErrNotExist) {

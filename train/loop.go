@@ -7,20 +7,19 @@ import (
 
 	"github.com/weftgraph/weft/io"
 	"github.com/weftgraph/weft/kernels"
-	"github.com/weftgraph/weft/nn"
 	"github.com/weftgraph/weft/train/internal/workload"
 )
 
 // A loop is one rank's training of any workload.
 type loop struct {
 	workload.Rank
-	job      Job
-	settings Settings
-	run      *io.Run
-	work     workload.Workload
-	adam     *nn.Adam
-	losses   kernels.Matrix // a row for each step
-	progress progress
+	job       Job
+	settings  Settings
+	run       *io.Run
+	work      workload.Workload
+	optimiser *workload.Optimiser
+	losses    kernels.Matrix // a row for each step
+	progress  progress
 }
 
 // progress is the loop's state between epochs, apart from the weights and Adam's moments.
@@ -88,12 +87,12 @@ func (l *loop) learn(ctx context.Context, epoch int) (Epoch, error) {
 		if ctx.Err() != nil {
 			return Epoch{}, context.Cause(ctx)
 		}
-		l.work.Learn(epoch, step, losses.RowRange(step, step+1))
-		l.Team.AllReduce(l.Stream, l.work.Params().Grads()).Wait(l.Stream)
-		l.adam.Step()
+		l.work.Learn(epoch, step, losses.RowRange(step, step+1), l.optimiser)
+		l.optimiser.Step()
 		meter.lap()
 		l.job.Step(epoch, step+1, steps)
 	}
+	l.optimiser.Drain()
 	l.Team.AllReduce(l.Stream, losses).Wait(l.Stream)
 	done := Epoch{Epoch: epoch}
 	for _, loss := range l.download(losses) {

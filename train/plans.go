@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strconv"
 
 	"github.com/weftgraph/weft/internal/usage"
 	"github.com/weftgraph/weft/io"
@@ -17,7 +18,7 @@ import (
 )
 
 // planFlags decide what a plan holds, so they cannot stand beside --plan.
-var planFlags = []string{"schedule", "placement", "costs", "gap", "node-limit", "time-limit"}
+var planFlags = []string{"schedule", "placement", "costs", "gap", "node-limit", "time-limit", "exchange", "owners", "staleness"}
 
 // replayed reads --plan, if there is one, and makes the settings say what it decides.
 func (job Job) replayed(settings *Settings, given []string, ranks int) (*plan.Plan, error) {
@@ -41,6 +42,9 @@ func (job Job) replayed(settings *Settings, given []string, ranks int) (*plan.Pl
 			return nil, usage.Errorf("%s is a plan for --batch %d; leave that flag out", job.Plan, w.Batch)
 		}
 		settings.Batch, settings.Schedule, settings.Placement = w.Batch, w.Method, p.Placement
+	}
+	if s := p.State; s != nil && settings.Kind() == workload.Events {
+		settings.Exchange, settings.Owners, settings.Staleness = s.Exchange, p.Owners, strconv.Itoa(s.Staleness)
 	}
 	return p, nil
 }

@@ -8,15 +8,22 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/weftgraph/weft/graph"
 	"github.com/weftgraph/weft/internal/usage"
 	"github.com/weftgraph/weft/io"
 	"github.com/weftgraph/weft/plan"
+	"github.com/weftgraph/weft/train/internal/events"
 	"github.com/weftgraph/weft/train/internal/snapshots"
 )
 
 // prepare makes the run's folder, or checks that the one there can be resumed, and returns it
 // locked. Rank 0 does this alone, and refuses all that it can before anything is written.
 func (job Job) prepare(ctx context.Context, ranks, room int) (*io.Run, error) {
+	if job.Trace != "" {
+		if err := io.CheckFilePlace(job.Trace, job.Force || job.Resume); err != nil {
+			return nil, err
+		}
+	}
 	if job.Resume && io.IsRun(job.Output) {
 		var stored Settings
 		run, err := io.OpenRun(job.Output, &stored)
@@ -40,11 +47,11 @@ func (job Job) prepare(ctx context.Context, ranks, room int) (*io.Run, error) {
 		settings.Batch *= ranks
 	}
 	given := job.Choose(&settings)
-	if err := cmp.Or(Check(settings, given), io.CheckRunPlace(job.Output, job.Force)); err != nil {
-		return nil, err
+	if slices.Contains(given, "owners") && settings.Exchange == "auto" {
+		settings.Exchange = "shard" // or the owners might hold nothing of their own
 	}
 	replayed, err := job.replayed(&settings, given, ranks)
-	if err != nil {
+	if err = cmp.Or(err, Check(settings, given), io.CheckRunPlace(job.Output, job.Force)); err != nil {
 		return nil, err
 	}
 	data, err := job.data(ctx)
@@ -52,7 +59,7 @@ func (job Job) prepare(ctx context.Context, ranks, room int) (*io.Run, error) {
 		return nil, err
 	}
 	if kind == "events" {
-		err = checkSplit(data)
+		err = checkEvents(data, replayed)
 	} else {
 		err = snapshots.Check(data.(*io.Dataset), settings, room, replayed)
 	}
@@ -76,14 +83,16 @@ func (job Job) data(ctx context.Context) (io.Data, error) {
 	return io.OpenDataset(job.Input)
 }
 
-func checkSplit(data io.Data) (err error) {
-	events, imported := data.(*io.EventSet)
-	if !imported {
-		if events, err = data.(*io.Dataset).ReadEvents(); err != nil {
-			return err
-		}
+func checkEvents(data io.Data, replayed *plan.Plan) (err error) {
+	var stream *graph.Events
+	if set, imported := data.(*io.EventSet); imported {
+		stream = set.Events
+	} else if stream, err = data.(*io.Dataset).ReadShare(0, graph.MaxEvents); err != nil {
+		return err
 	}
-	_, _, err = events.Split()
+	if _, _, err = stream.Split(); err == nil && replayed != nil {
+		err = events.CheckPlan(*replayed, stream.Nodes)
+	}
 	return err
 }
 
@@ -95,7 +104,7 @@ func (job Job) checkResumable(ctx context.Context, run *io.Run, stored Settings)
 		return err
 	}
 	for _, flag := range given {
-		if !slices.Contains([]string{"epochs", "patience", "cache-size", "borders"}, flag) && values(chosen)[flag] != values(stored)[flag] {
+		if !slices.Contains([]string{"epochs", "patience", "cache-size", "borders", "pipeline", "prefetch", "buckets", "micro-batches", "sample-on"}, flag) && values(chosen)[flag] != values(stored)[flag] {
 			return usage.Errorf("a resumed run keeps its settings, so --%s cannot change; leave it out, or start again with --force", flag)
 		}
 	}

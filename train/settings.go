@@ -3,6 +3,7 @@ package train
 import (
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/weftgraph/weft/internal/usage"
 	"github.com/weftgraph/weft/model"
@@ -16,10 +17,11 @@ type Settings = workload.Settings
 // Defaults returns the settings that flags change, for a dataset of the kind "events", "snapshots" or "signal".
 // They are for one rank: on snapshots, a job's batch is two windows for each of its ranks.
 func Defaults(kind string) Settings {
-	s := Settings{Epochs: 10, Patience: 3, Heads: 2}
+	s := Settings{Epochs: 10, Patience: 3, Heads: 2, Pipeline: true, Prefetch: true, Buckets: true}
 	if kind == "events" {
 		s.Model, s.Batch, s.LearningRate, s.Width = "tgn", 200, 1e-3, 100
 		s.Neighbours, s.Dropout, s.PairFeatures = 10, 0.1, true
+		s.Sample, s.SampleOn, s.Exchange, s.Owners, s.Staleness, s.Mitigation = "recent", "host", "auto", "modulo", "1", 1
 		return s
 	}
 	s.Model, s.LearningRate, s.Width, s.Aggregate, s.Horizon, s.Change = "tgcn", 1e-2, 64, "sym", 3, true
@@ -62,6 +64,10 @@ func Check(s Settings, given []string) error {
 			{[]string{"fall-back"}, s.Incremental, "--incremental"},
 			{[]string{"fanout"}, s.NodeBatch > 0, "--node-batch"},
 			{[]string{"gap", "node-limit", "time-limit"}, s.Schedule == "auto" || s.Schedule == "ilp", "--schedule ilp or auto"},
+			{[]string{"prefetch", "buckets", "micro-batches"}, s.Pipeline, "--pipeline"},
+			{[]string{"buckets"}, !s.LateGradients, "--late-gradients=false"},
+			{[]string{"sample-on"}, s.Sample == "recent", "--sample recent"},
+			{[]string{"mitigation"}, s.Staleness != "1", "a --staleness above 1, or auto"},
 		} {
 			if !need.met && slices.Contains(need.flags, flag) {
 				return usage.Errorf("--%s applies only with %s; leave it out", flag, need.what)
@@ -73,6 +79,7 @@ func Check(s Settings, given []string) error {
 
 func checkRanges(s Settings, entry model.Entry, known map[string]any) error {
 	_, aggregates := model.Aggregator(s.Aggregate)
+	lag, _ := strconv.Atoi(s.Staleness)
 	for _, rule := range []struct {
 		flag  string
 		value any
@@ -97,6 +104,14 @@ func checkRanges(s Settings, entry model.Entry, known map[string]any) error {
 		{"node-batch", s.NodeBatch, s.NodeBatch >= 0, "at least 1, or 0 for all nodes"},
 		{"node-batch", s.NodeBatch, s.NodeBatch == 0 || !s.Decoder, "0, since --decoder feeds every node's prediction to its neighbours"},
 		{"fanout", s.Fanout, s.Fanout >= 1, "at least 1"},
+		{"layers", s.Layers, s.Layers <= 4 || !s.OfEvents(), "from 1 to 4"},
+		{"sample", s.Sample, s.Sample == "recent" || s.Sample == "uniform", "recent or uniform"},
+		{"sample-on", s.SampleOn, s.SampleOn == "host" || s.SampleOn == "device", "host or device"},
+		{"exchange", s.Exchange, slices.Contains([]string{"auto", "shard", "replicate"}, s.Exchange), "auto, shard or replicate"},
+		{"owners", s.Owners, slices.Contains([]string{"range", "modulo", "mincut"}, s.Owners), "range, modulo or mincut"},
+		{"micro-batches", s.MicroBatches, slices.Contains([]int{0, 1, 2, 4, 8}, s.MicroBatches), "1, 2, 4 or 8, or 0 to adapt"},
+		{"staleness", s.Staleness, s.Staleness == "auto" || lag >= 1 && lag <= plan.MostStaleness && s.Staleness == strconv.Itoa(lag), "from 1 to 32, or auto"},
+		{"mitigation", s.Mitigation, s.Mitigation >= 0 && s.Mitigation <= 1, "from 0 to 1"},
 		{"schedule", s.Schedule, slices.Contains([]string{"auto", "psg", "greedy", "ilp"}, s.Schedule), "auto, psg, greedy or ilp"},
 		{"placement", s.Placement, s.Placement == "block" || s.Placement == "any", "block or any"},
 		{"costs", s.Costs, s.Costs == "counted" || s.Costs == "profile", "counted or profile"},

@@ -25,6 +25,7 @@ type Job struct {
 	Force  bool
 	Resume bool
 	Plan   string // a run, or its plan's file, whose decisions to follow; empty to make them
+	Trace  string // a file for the timeline of all ranks; empty for none
 	// Choose changes the settings that the user named: the defaults, or a resumed run's own. It returns their flags.
 	Choose func(*Settings) []string
 
@@ -76,6 +77,10 @@ func Run(ctx context.Context, team *spmd.Team, deviceKind string, job Job) (*Res
 	if err := world.Patiently(func() error { return l.open(ctx) }); err != nil {
 		return nil, err
 	}
+	defer l.work.Close()
+	if job.Trace != "" {
+		world.Trace()
+	}
 	if err := agree(world, l.settings, l.work.Plan(), l.run.Fingerprint, l.progress); err != nil {
 		return nil, err
 	}
@@ -87,7 +92,10 @@ func Run(ctx context.Context, team *spmd.Team, deviceKind string, job Job) (*Res
 		return nil, err
 	}
 	result := l.result(deviceKind)
-	return result, l.write(func() error { return l.run.WriteResult(result) })
+	if err := l.write(func() error { return l.run.WriteResult(result) }); err != nil || job.Trace == "" {
+		return result, err
+	}
+	return result, l.writeTrace()
 }
 
 // open loads the run, its data and any checkpoint.
@@ -116,11 +124,11 @@ func (l *loop) load(ctx context.Context, dataset *io.Dataset) (workload.Workload
 	if dataset.Kind != "events" {
 		return snapshots.New(ctx, l.Rank, dataset, l.settings)
 	}
-	data, err := dataset.ReadEvents()
+	stream, err := dataset.ReadShare(l.Team.World().Rank(), l.Team.World().Size())
 	if err != nil {
 		return nil, err
 	}
-	return events.New(l.Rank, data.Events, l.settings, nil)
+	return events.New(l.Rank, stream, l.settings, nil)
 }
 
 // agree checks that all ranks start from the same things.

@@ -21,6 +21,7 @@ type setting struct {
 func settings() []setting {
 	type s = train.Settings
 	const training, shape, events, series, speed = "Training:", "The model:", "With events:", "With snapshots and signals:", "With snapshots and signals, for speed and memory:"
+	const overlap, inexact = "Communication, with the same result:", "Communication, with another result:"
 	const balance = "With snapshots and signals, on several ranks:"
 	models := fmt.Sprintf("the model's `NAME`: %s for events; otherwise %s", strings.Join(model.Names(true), ", "), strings.Join(model.Names(false), ", "))
 	return []setting{
@@ -32,8 +33,23 @@ func settings() []setting {
 		bind(shape, "model", models, func(s *s) *string { return &s.Model }),
 		bind(shape, "width", "the width `W` of states and embeddings", func(s *s) *int { return &s.Width }),
 		bind(shape, "heads", "`H` attention heads", func(s *s) *int { return &s.Heads }),
+		bind(shape, "layers", "`L` graph layers; 0 for the model's own number", func(s *s) *int { return &s.Layers }),
 
-		bind(events, "neighbours", "attend over a node's `K` latest events", func(s *s) *int { return &s.Neighbours }),
+		bind(overlap, "pipeline", "overlap communication and loading with computation, by the three flags for it", func(s *s) *bool { return &s.Pipeline }),
+		bind(overlap, "prefetch", "sample, load and fetch ahead of the step", func(s *s) *bool { return &s.Prefetch }),
+		bind(overlap, "buckets", "sum gradients as the backward pass finishes them", func(s *s) *bool { return &s.Buckets }),
+		bind(overlap, "micro-batches", "with events, update rows in `N` pieces as they arrive: 1, 2, 4 or 8; 0 adapts", func(s *s) *int { return &s.MicroBatches }),
+		bind(overlap, "exchange", "with events, `WHO` holds a node's state: shard for its owner, replicate for all, or auto", func(s *s) *string { return &s.Exchange }),
+		bind(overlap, "owners", "with events, the `RULE` that gives nodes to ranks: range, modulo or mincut", func(s *s) *string { return &s.Owners }),
+
+		bind(inexact, "late-gradients", "apply gradients a step late, so that their sum overlaps a whole step", func(s *s) *bool { return &s.LateGradients }),
+		bind(inexact, "half-gradients", "send gradients as bfloat16", func(s *s) *bool { return &s.HalfGradients }),
+		bind(inexact, "staleness", "with events, train on state that is `K` batches old, or auto for the least that hides its exchange; 1 is exact", func(s *s) *string { return &s.Staleness }),
+		bind(inexact, "mitigation", "with staleness, a long idle node keeps this `SHARE` of its state and takes the rest from similar ones, as in 0.95", func(s *s) *float64 { return &s.Mitigation }),
+
+		bind(events, "neighbours", "attend over `K` of a node's events, or with apan mail their partners", func(s *s) *int { return &s.Neighbours }),
+		bind(events, "sample", "`WHICH` events those are: recent or uniform", func(s *s) *string { return &s.Sample }),
+		bind(events, "sample-on", "`WHERE` recent events are found: host or device", func(s *s) *string { return &s.SampleOn }),
 		bind(events, "dropout", "the `SHARE` of attention weights to drop", func(s *s) *float64 { return &s.Dropout }),
 		bind(events, "pair-features", "let the scorer see how often and how lately two nodes met", func(s *s) *bool { return &s.PairFeatures }),
 
@@ -42,7 +58,6 @@ func settings() []setting {
 		bind(series, "horizon", "forecast `H` steps", func(s *s) *int { return &s.Horizon }),
 		bind(series, "change", "forecast the change from the last value, not the value", func(s *s) *bool { return &s.Change }),
 		bind(series, "decoder", "forecast step by step with a second model, taught with the true values", func(s *s) *bool { return &s.Decoder }),
-		bind(series, "layers", "`L` graph layers; 0 for the model's own number", func(s *s) *int { return &s.Layers }),
 		bind(series, "aggregate", "`HOW` a node hears its neighbours: sym, sum, mean, max or min", func(s *s) *string { return &s.Aggregate }),
 
 		bind(speed, "reuse", "compute nothing twice, and nothing that cannot reach the loss", func(s *s) *bool { return &s.Reuse }),

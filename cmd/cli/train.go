@@ -24,6 +24,7 @@ func trainCommand() *cli.Command {
 	flags := slices.Concat(outputFlags("write the run to the folder `RUN`"), eventFlags(), []cli.Flag{
 		switchFlag("resume", "", "go on after the run's last finished epoch, or start it if it is not there"),
 		&cli.StringFlag{Name: "plan", Usage: "follow the plan of another `RUN`, or a copy of its plan.json"},
+		&cli.StringFlag{Name: "trace", Usage: "write a timeline of all ranks and stages to `FILE`, for Perfetto"},
 		&cli.IntFlag{Name: "ranks", Aliases: []string{"n"}, Category: where, Usage: "start `N` ranks on this host", DefaultText: "1, or those of mpirun or srun"},
 		&cli.IntFlag{Name: "threads", Category: where, Usage: "`T` threads for each rank's kernels on the CPU", DefaultText: "its share of the processors"},
 		&cli.StringFlag{Name: "device", Category: where, Value: "auto", Usage: "the `KIND` of device: cpu, cuda, or auto for GPUs if every rank has one"},
@@ -110,7 +111,7 @@ func trainRank(ctx context.Context, c *cli.Context, world *spmd.World, console *
 	}
 	result, err := train.Run(ctx, station.Team, station.Kind, train.Job{
 		Input: c.Args().First(), Import: eventOptions(c), Output: c.String("output"), Force: c.Bool("force"), Resume: c.Bool("resume"),
-		Plan: c.String("plan"), Choose: chooser(c, settings()),
+		Plan: c.String("plan"), Trace: c.String("trace"), Choose: chooser(c, settings()),
 		Note: console.note, Step: console.step, Epoch: console.epoch,
 	})
 	if err != nil {

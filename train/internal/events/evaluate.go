@@ -2,7 +2,6 @@ package events
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/weftgraph/weft/kernels"
 	"github.com/weftgraph/weft/nn"
@@ -44,24 +43,27 @@ func (w *Workload) longestShare(spans ...plan.Span) (events int) {
 // replay advances the state over some events without learning. On every rank, it returns the
 // logits of all those events and of their negatives, which are the same in every epoch.
 func (w *Workload) replay(span plan.Span) (positives, negatives []float32) {
-	size, filled := w.settings.Batch, 0
-	for i := range span.Batches(size) {
-		w.run(span.Batch(i, size), w.sampler.heldOutKey, false, func(logits nn.Tensor, events int) {
-			kernels.Run(w.Stream, kernels.Join{Out: w.logits.RowRange(filled, filled+2*events), Parts: [8]kernels.Source{{In: logits.Matrix()}}})
-			filled += 2 * events
+	p, filled := w.newPass(span, 0), 0
+	var places []int32 // of this rank's logits, among the positives and then the negatives
+	w.begin(p)
+	for number := range p.batches() {
+		w.run(number, func(logits nn.Tensor, b *batch) {
+			gather(w.Stream, w.logits.RowRange(filled, filled+2*len(b.events)), logits.Matrix(), kernels.Index{})
+			filled += 2 * len(b.events)
+			for _, offset := range [2]int{0, span.Len()} {
+				for _, event := range b.events {
+					places = append(places, event+int32(offset-span.From))
+				}
+			}
 		})
 	}
-	mine := make([]float32, filled)
+	mine, all := make([]float32, filled), make([]float32, 2*span.Len())
 	kernels.Download(w.Stream, mine, w.logits.RowRange(0, filled))
-	all := make([][]float32, w.plan.Ranks)
-	spmd.Swap(w.Team.World(), slices.Repeat([][]float32{mine}, w.plan.Ranks), all)
-	for i := range span.Batches(size) {
-		for rank, logits := range all {
-			n := w.plan.Share(span.Batch(i, size), rank).Len()
-			positives, negatives, all[rank] = append(positives, logits[:n]...), append(negatives, logits[n:2*n]...), logits[2*n:]
-		}
+	places = spmd.Concat(w.Team.World(), places)
+	for i, logit := range spmd.Concat(w.Team.World(), mine) {
+		all[places[i]] = logit
 	}
-	return positives, negatives
+	return all[:span.Len()], all[span.Len():]
 }
 
 // Baselines implements workload.Workload. EdgeBank (Poursafaei et al. 2022) scores 1 for a

@@ -1,110 +1,149 @@
 // Package events trains and evaluates a model of an event stream.
 //
-// Every rank holds the stream and its index. A batch is cut among the ranks, and each node's row
-// lives on its owner. In a step, a rank
+// Every rank holds the stream and its index. A batch's events are dealt to the ranks, and each node's
+// row is held by its owner, or by all. For each batch, a rank
 //
-//  1. samples its events' roots and neighbours, and lists the distinct nodes (batch.go);
-//  2. reads their rows from the owners, once each (state.go);
-//  3. has the model update them, and sends each endpoint's new row to its owner;
-//  4. has the model embed and score, and takes the loss backward;
-//  5. stores the new rows that it was sent.
+//  1. samples its events' roots and neighbours, and lists the distinct nodes (batch.go, levels.go);
+//  2. works out who writes which row, and orders those that it needs (mail.go, route.go);
+//  3. reads them, once each, and has the model update them (state.go, flight.go, step.go);
+//  4. sends the new rows to those who hold them or read them next;
+//  5. has the model embed and score, and takes the loss backward.
 //
-// All ranks read before any stores, and a node's row is written by the one rank that holds its
-// last event of the batch. So any number of ranks computes what one would.
+// The first two need no state, and run ahead. A node's row is written by the one rank that has its
+// last event of the batch, so any number of ranks computes what one would.
+//
+// The exchange and the pipeline follow Sven (Xia et al. 2023), and the staleness MSPipe (Sheng et al. 2024).
 package events
 
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/weftgraph/weft/graph"
-	"github.com/weftgraph/weft/internal/random"
 	"github.com/weftgraph/weft/kernels"
 	"github.com/weftgraph/weft/model"
 	"github.com/weftgraph/weft/nn"
 	"github.com/weftgraph/weft/plan"
+	"github.com/weftgraph/weft/spmd"
 	"github.com/weftgraph/weft/train/internal/workload"
 )
 
 // A Workload is one rank's part of the training.
 type Workload struct {
 	workload.Rank
-	settings   workload.Settings
-	plan       plan.Plan
-	stream     *graph.Events
-	training   plan.Span
-	heldOut    [2]plan.Span // by workload.Split
-	statistics Statistics
+	settings workload.Settings
+	plan     plan.Plan
+	stream   *graph.Events
+	training plan.Span
+	heldOut  [2]plan.Span // by workload.Split
 
-	model  model.Event
-	params *nn.Params
-	tape   *nn.Tape
+	model        model.Event
+	params       *nn.Params
+	tape         *nn.Tape
+	roots        []model.Roots // by level
+	mail         model.Deliveries
+	nodeFeatures kernels.Matrix
+	logits       kernels.Matrix // this rank's, of the split being replayed
 
 	sampler *sampler
+	slots   []*batch
+	batches *spmd.Pipeline[*batch]
+	asked   int    // batches whose orders have left
+	unsent  *batch // whose fresh rows are packed, and leave in the next step
 	state   *state
-	roots   model.Roots
-	mail    model.Deliveries
-
-	edgeFeatures, nodeFeatures kernels.Matrix
-	logits                     kernels.Matrix // this rank's, of the split being replayed
-
 	flights *workload.Flights
+	ones    []float32
+	cuts    []int
+
+	stage       string
+	entered     time.Time
+	profile     map[string]float64 // nil unless this step's stages are timed
+	timings     timings
+	occurrences int64
 }
 
-// New sets a rank up. It takes the stream's features over. Without statistics, it measures them
-// on the training split.
+// New sets a rank up. All ranks call it together. It takes over the stream's features, of which those
+// of the edges are this rank's share. Without statistics, it measures them on the training split.
 func New(rank workload.Rank, stream *graph.Events, settings workload.Settings, statistics *Statistics) (*Workload, error) {
-	entry, err := model.Find(settings.Model, true)
-	if err != nil {
-		return nil, err
-	}
 	val, test, err := stream.Split()
 	if err != nil {
 		return nil, err
 	}
-	if !entry.Heeds("neighbours") {
-		settings.Neighbours = 0
-	}
-	if statistics == nil {
-		statistics = measure(stream, val)
-	}
 	world, device := rank.Team.World(), rank.Stream.Device()
 	w := &Workload{
-		Rank: rank, settings: settings, plan: plan.ForEvents(world.Size()), stream: stream, statistics: *statistics,
+		Rank: rank, settings: settings, plan: plan.ForEvents(world.Size()), stream: stream,
 		training: plan.Span{To: val}, heldOut: [2]plan.Span{{From: val, To: test}, {From: test, To: stream.Len()}},
-		params: nn.NewParams(rank.Stream, settings.Seed), flights: workload.NewFlights(rank.Stream),
+		params: nn.NewParams(rank.Stream, settings.Seed), flights: workload.NewFlights(rank.Stream), slots: []*batch{{}},
 	}
-	w.edgeFeatures = w.place(stream.EdgeFeatures, statistics.Edges)
-	w.nodeFeatures = w.place(stream.NodeFeatures, statistics.Nodes)
+	needs, err := w.build()
+	if err != nil {
+		return nil, err
+	}
+	history := graph.NewHistory(stream)
+	if statistics == nil {
+		if statistics = measure(world, stream, val); needs.idle || settings.Mitigation < 1 {
+			statistics.measureGaps(stream, history, val)
+		}
+	}
+	w.sampler = newSampler(stream, history, val, settings, *statistics, needs, world.Rank(), world.Size())
+	if settings.SampleOn == "device" && !device.Mapped() && needs.slots > 0 {
+		w.sampler.recent = w.sampler.recentOn(device)
+	}
+	lag, err := w.decide()
+	if err != nil {
+		return nil, err
+	}
+	w.sampler.homes, w.sampler.replicated = w.plan.Homes(stream.Nodes), w.plan.State.Exchange == "replicate"
+	w.state = newState(rank, w.sampler, statistics.Edges.Apply(stream.EdgeFeatures.Values), lag)
+	if f := stream.NodeFeatures; f.Width > 0 {
+		w.nodeFeatures = kernels.Keep(rank.Stream, statistics.Nodes.Apply(f.Values), f.Width)
+	}
 	stream.EdgeFeatures.Values, stream.NodeFeatures.Values = nil, nil
 
+	const spare = 2 // batches that may be sampled beyond those that a step holds
+	for len(w.slots) < lag+2+spare {
+		w.slots = append(w.slots, new(batch))
+	}
+	w.batches = spmd.NewPipeline(world, sampleStage, w.slots, w.sampler.sample)
+	w.logits = kernels.Alloc[float32](device, 2*w.longestShare(w.training, w.heldOut[0], w.heldOut[1]), 1)
+	if state := w.plan.State; state.Cap > 0 && state.Stages == nil {
+		w.chooseStaleness()
+	}
+	if settings.Pipeline && world.Size() > 1 {
+		w.state.pieces = max(settings.MicroBatches, 1)
+	}
+	return w, nil
+}
+
+// build makes the model.
+func (w *Workload) build() (n needs, err error) {
+	s, stream := w.settings, w.stream
+	entry, err := model.Find(s.Model, true)
+	if err != nil {
+		return n, err
+	}
 	setup := &model.EventSetup{
-		Params: w.params, Width: settings.Width, Heads: settings.Heads, Dropout: settings.Dropout,
+		Params: w.params, Width: s.Width, Heads: s.Heads, Dropout: s.Dropout, Layers: s.Layers,
 		NodeFeatures: stream.NodeFeatures.Width, EdgeFeatures: stream.EdgeFeatures.Width, TicksPerSecond: stream.TicksPerSecond,
 	}
-	if settings.PairFeatures {
+	if s.PairFeatures {
 		setup.PairFeatures = graph.PairFeatures
 	}
 	w.model = entry.Event(setup)
 	w.params.Place()
-	w.tape = nn.NewTape(w.params)
-
-	w.sampler = newSampler(stream, val, settings, w.plan, world.Rank(), statistics.LogSpan)
-	w.state = newState(rank, w.plan.Owned(world.Rank(), stream.Nodes), setup.RowWidth())
-	w.logits = kernels.Alloc[float32](device, 2*w.longestShare(w.training, w.heldOut[0], w.heldOut[1]), 1)
-	return w, nil
-}
-
-// place puts a table on the device, standardised.
-func (w *Workload) place(f graph.Features, by *Scaler) kernels.Matrix {
-	if f.Width == 0 {
-		return kernels.Matrix{}
+	n = needs{rowWidth: setup.RowWidth(), layers: max(setup.Layers, 1), idle: setup.WantsIdle}
+	if entry.Heeds("neighbours") && setup.MailsNeighbours {
+		n.spread = s.Neighbours
+	} else if entry.Heeds("neighbours") {
+		n.slots = s.Neighbours
 	}
-	by.apply(f)
-	m := kernels.Alloc[float32](w.Stream.Device(), len(f.Values)/f.Width, f.Width)
-	kernels.Upload(w.Stream, m, f.Values)
-	return m
+	w.tape, w.roots = nn.NewTape(w.params), make([]model.Roots, n.layers)
+	return n, nil
 }
+
+// Close implements workload.Workload.
+func (w *Workload) Close() { w.batches.Stop() }
 
 // Plan implements workload.Workload.
 func (w *Workload) Plan() plan.Plan { return w.plan }
@@ -113,11 +152,15 @@ func (w *Workload) Plan() plan.Plan { return w.plan }
 func (w *Workload) Params() *nn.Params { return w.params }
 
 // Statistics implements workload.Workload.
-func (w *Workload) Statistics() any { return w.statistics }
+func (w *Workload) Statistics() any { return w.sampler.statistics }
 
 // Tallies implements workload.Workload.
 func (w *Workload) Tallies() map[string]int64 {
-	return map[string]int64{"state_bytes": w.state.learningBytes}
+	s := w.state
+	return map[string]int64{
+		"state_bytes": 4 * int64(s.table.Cols()) * (s.sent + s.received), "state_rows_sent": s.sent, "state_rows_by_occurrence": w.occurrences,
+		"feature_bytes": 4 * int64(s.features.Cols()) * s.looked, "micro_batches": int64(s.pieces),
+	}
 }
 
 // Steps implements workload.Workload.
@@ -128,72 +171,44 @@ func (w *Workload) Replan(context.Context) (string, error) { return "", nil }
 
 // Describe implements workload.Workload.
 func (w *Workload) Describe() string {
-	return fmt.Sprintf("%s with %d parameters; %d nodes; events split by time into %d, %d and %d",
+	text := fmt.Sprintf("%s with %d parameters; %d nodes; events split by time into %d, %d and %d",
 		w.settings.Model, w.params.Weights().Cols(), w.stream.Nodes, w.training.Len(), w.heldOut[0].Len(), w.heldOut[1].Len())
+	state, n := w.plan.State, w.sampler.needs
+	if w.plan.Ranks > 1 && n.rowWidth > 0 {
+		text += fmt.Sprintf("\nnode state by --exchange %s and --owners %s", state.Exchange, w.plan.Owners)
+	}
+	if s := state.Stages; s != nil {
+		text += fmt.Sprintf("\nprofiled in ms: sample %.2f, features %.2f, read %.2f, train %.2f of which update %.2f, write %.2f; that asks for a staleness of %d, and its cap is %d",
+			1e3*s.Sample, 1e3*s.Features, 1e3*s.Read, 1e3*s.Train, 1e3*s.Update, 1e3*s.Write, s.Staleness(), state.Cap)
+	}
+	if lag := state.Staleness; lag > 1 {
+		bound := 12 * float64(lag) * float64(w.settings.Batch) * float64(n.slots+n.spread+1) * float64(w.stream.EdgeFeatures.Width+n.rowWidth+1)
+		text += fmt.Sprintf("\nstaleness %d takes %.1f MiB more on a rank; MSPipe's bound is %.1f MiB", lag, float64(w.state.extraBytes(lag))/(1<<20), bound/(1<<20))
+	}
+	return text
 }
 
 // Learn implements workload.Workload.
-func (w *Workload) Learn(epoch, step int, loss kernels.Matrix) {
+func (w *Workload) Learn(epoch, step int, loss kernels.Matrix, optimiser *workload.Optimiser) {
 	if step == 0 {
+		w.begin(w.newPass(w.training, epoch))
 		w.state.clear()
 	}
-	span := w.training.Batch(step, w.settings.Batch)
-	w.run(span, w.sampler.epochKey(epoch), true, func(logits nn.Tensor, events int) {
-		w.differentiate(loss, logits, events, span)
-	})
+	learn := func() {
+		w.run(step, func(logits nn.Tensor, b *batch) {
+			w.occurrences += int64(b.occurrences)
+			w.differentiate(loss, logits, b, optimiser.Done)
+		})
+	}
+	if !w.adapts() {
+		learn()
+	} else if w.timings = append(w.timings, w.timed(learn)); !w.adapts() {
+		w.chooseMicroBatches()
+	}
 }
 
 // differentiate divides by the whole batch's size, so that the ranks' gradients add up to its mean.
-func (w *Workload) differentiate(loss kernels.Matrix, logits nn.Tensor, events int, batch plan.Span) {
-	w.tape.Logistic(loss, logits, events, 1/float32(batch.Len()))
-	w.tape.Backward(nil)
-}
-
-// run takes one batch through the model and advances the state. It passes use the logits of this
-// rank's events, followed by those of their negatives.
-func (w *Workload) run(span plan.Span, key random.Key, learning bool, use func(logits nn.Tensor, events int)) {
-	b := w.sampler.sample(span, key)
-	w.flights.Next()
-	w.tape.Begin(learning)
-	w.state.request(b, w.flights.Feed)
-	sources, pairs := w.load(b, w.flights.Feed)
-	w.flights.Send()
-
-	rows := w.tape.Constant(w.state.read(w.tape))
-	state := w.model.Update(rows)
-	w.state.send(w.tape, w.model.Mail(rows, w.tape.Constant(state.Matrix()), &w.mail).Matrix())
-	z, events := w.model.Embed(state, &w.roots), b.share.Len()
-	use(w.model.Score(z.Rows(0, events).Expand(sources), z.Rows(events, 3*events), pairs), events)
-	w.state.store(learning)
-}
-
-// load feeds a batch to the model's inputs. It returns each pair's source and features.
-func (w *Workload) load(b *batch, feed *nn.Feed) (sources nn.Index, pairs nn.Tensor) {
-	lookup := func(table kernels.Matrix, rows []int32) nn.Tensor {
-		if table.Cols() == 0 {
-			return nn.Tensor{}
-		}
-		return w.tape.Constant(table).Expand(feed.Lookup(rows, table.Rows()))
-	}
-	nodes := len(b.nodes)
-	w.roots = model.Roots{
-		NodeFeatures: lookup(w.nodeFeatures, b.nodes),
-		Distinct:     feed.Index(b.distinctRoots, nodes),
-		Which:        feed.Index(b.roots, len(b.distinctRoots)),
-		Slots:        feed.Segments(b.slotStarts, b.dropoutKeys),
-		Neighbours:   feed.Index(b.neighbours, nodes),
-		Ages:         w.tape.Constant(feed.Times(b.ages)),
-		EdgeFeatures: lookup(w.edgeFeatures, b.slotEvents),
-	}
-	w.mail = model.Deliveries{
-		To:           feed.Lookup(b.mail.to, nodes),
-		From:         feed.Lookup(b.mail.from, nodes),
-		Times:        w.tape.Constant(feed.Times(b.mail.times)),
-		EdgeFeatures: lookup(w.edgeFeatures, b.mail.events),
-		Ones:         w.tape.Constant(feed.Floats(b.mail.ones, 1)),
-	}
-	if w.settings.PairFeatures {
-		pairs = w.tape.Constant(feed.Floats(b.pairs, graph.PairFeatures))
-	}
-	return feed.Index(b.sources, b.share.Len()), pairs
+func (w *Workload) differentiate(loss kernels.Matrix, logits nn.Tensor, b *batch, done func(*nn.Param)) {
+	w.tape.Logistic(loss, logits, len(b.events), 1/float32(b.span.Len()))
+	w.tape.Backward(done)
 }

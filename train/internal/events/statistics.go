@@ -2,68 +2,61 @@ package events
 
 import (
 	"math"
+	"slices"
 
 	"github.com/weftgraph/weft/graph"
+	"github.com/weftgraph/weft/plan"
+	"github.com/weftgraph/weft/spmd"
+	"github.com/weftgraph/weft/train/internal/workload"
 )
 
 // Statistics are all that a model takes from its data beside its weights. They come from the
 // training split alone, and are saved with the weights.
 type Statistics struct {
 	// LogSpan is log(1 + the training split's length in seconds), the scale of pair features.
-	LogSpan float64 `json:"log_span"`
-	Edges   *Scaler `json:"edge_features,omitempty"`
-	Nodes   *Scaler `json:"node_features,omitempty"`
+	LogSpan float64          `json:"log_span"`
+	Edges   *workload.Scaler `json:"edge_features,omitempty"`
+	Nodes   *workload.Scaler `json:"node_features,omitempty"`
+	// Idle scales log(1 + the seconds between two events of a node), and 99% of those gaps are at most LongGap ticks.
+	Idle    *workload.Scaler `json:"idle,omitempty"`
+	LongGap int64            `json:"long_gap,omitempty"`
 }
 
-// A Scaler turns each feature x into (x − Mean)/Deviation.
-type Scaler struct {
-	Mean      []float64 `json:"mean"`
-	Deviation []float64 `json:"deviation"`
-}
-
-// measure looks at the first events of a stream, and at the nodes in them.
-func measure(stream *graph.Events, events int) *Statistics {
-	seen := make([]bool, stream.Nodes)
-	for i := range events {
-		seen[stream.Src[i]], seen[stream.Dst[i]] = true, true
-	}
-	return &Statistics{
-		LogSpan: math.Log1p(max(stream.Seconds(stream.Time[events-1]-stream.Time[0]), 1)),
-		Edges:   fit(stream.EdgeFeatures, func(event int) bool { return event < events }),
-		Nodes:   fit(stream.NodeFeatures, func(node int) bool { return seen[node] }),
-	}
-}
-
-// fit uses Welford's running sums, which stay exact for a constant column. That gets a deviation of 1.
-func fit(f graph.Features, counts func(row int) bool) *Scaler {
-	if f.Width == 0 {
-		return nil
-	}
-	s, n := &Scaler{make([]float64, f.Width), make([]float64, f.Width)}, 0.0
-	for row := range len(f.Values) / f.Width {
-		if !counts(row) {
-			continue
+// measure looks at the first events of a stream, and at the nodes in them. Each rank has its share of the edge features.
+func measure(world *spmd.World, stream *graph.Events, events int) *Statistics {
+	s := &Statistics{LogSpan: math.Log1p(max(stream.Seconds(stream.Time[events-1]-stream.Time[0]), 1))}
+	if f := stream.EdgeFeatures; f.Width > 0 {
+		m := make(workload.Moments, f.Width)
+		for row := range (plan.Plan{Ranks: world.Size()}).Owned(world.Rank(), events) {
+			m.Add(f.Row(row), 1)
 		}
-		n++
-		for j, x := range f.Row(row) {
-			before := float64(x) - s.Mean[j]
-			s.Mean[j] += before / n
-			s.Deviation[j] += before * (float64(x) - s.Mean[j])
-		}
+		s.Edges = m.Pool(world).Scaler()
 	}
-	for j, squares := range s.Deviation {
-		if s.Deviation[j] = math.Sqrt(squares / n); squares == 0 {
-			s.Deviation[j] = 1
+	if f := stream.NodeFeatures; f.Width > 0 {
+		m, seen := make(workload.Moments, f.Width), workload.NewMarks(stream.Nodes)
+		for i := range events {
+			for _, node := range [2]int32{stream.Src[i], stream.Dst[i]} {
+				if seen.Add(node) {
+					m.Add(f.Row(int(node)), 1)
+				}
+			}
 		}
+		s.Nodes = m.Scaler()
 	}
 	return s
 }
 
-// apply scales in place.
-func (s *Scaler) apply(f graph.Features) {
-	for row := range len(f.Values) / f.Width {
-		for j, x := range f.Row(row) {
-			f.Row(row)[j] = float32((float64(x) - s.Mean[j]) / s.Deviation[j])
+// measureGaps adds what is known of the time between two of a node's first events.
+func (s *Statistics) measureGaps(stream *graph.Events, history *graph.History, events int) {
+	m, gaps := make(workload.Moments, 1), []int64{0}
+	for node := range int32(stream.Nodes) {
+		past := history.Of(node, events)
+		for i := 1; i < len(past); i++ {
+			gap := stream.Time[past[i]] - stream.Time[past[i-1]]
+			gaps = append(gaps, gap)
+			m.Add([]float32{float32(math.Log1p(stream.Seconds(gap)))}, 1)
 		}
 	}
+	slices.Sort(gaps)
+	s.Idle, s.LongGap = m.Scaler(), gaps[len(gaps)*99/100]
 }

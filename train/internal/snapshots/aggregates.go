@@ -19,7 +19,7 @@ type aggregates struct {
 	flights    *workload.Flights
 	store      *store
 	messages   *messages
-	statistics *Statistics
+	statistics *workload.Scaler
 	nodes      int
 	fallBack   float64 // the share of all terms beyond which a change is not worth making; zero for never
 

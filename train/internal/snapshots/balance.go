@@ -183,12 +183,12 @@ func (w *Workload) timed(windows []int, learn func(window int)) {
 	s.stopped = time.Now()
 }
 
-// coldTime is the time spent so far on what stays in memory once it is there.
+// coldTime is the time spent so far on aggregates that stay in the cache once they are there.
 func (w *Workload) coldTime() time.Duration {
 	if w.settings.NodeBatch > 0 || w.aggregates.slots() < w.snapshotsHeld() {
-		return w.store.keptTime
+		return 0
 	}
-	return w.store.keptTime + w.aggregates.missTime
+	return w.aggregates.missTime
 }
 
 // Replan implements workload.Workload. After a profiled epoch, it schedules by what was measured.

@@ -105,7 +105,9 @@ func (w *Workload) want(wanted map[int]subset, samples []*sample) {
 }
 
 // Learn implements workload.Workload. A step's loss is the mean over its windows.
-func (w *Workload) Learn(epoch, step int, loss kernels.Matrix) {
+func (w *Workload) Learn(epoch, step int, loss kernels.Matrix, optimiser *workload.Optimiser) {
+	world := w.Team.World()
+	defer world.Enter(world.Enter("train"))
 	if step == 0 {
 		w.schedule = w.scheduleOf(epoch)
 	}
@@ -113,12 +115,14 @@ func (w *Workload) Learn(epoch, step int, loss kernels.Matrix) {
 	if at == 0 {
 		w.setFocus(training, epoch, batch)
 		w.prepare(w.mine(w.schedule), slices.Concat(w.heldOut(workload.Validation), w.mine(w.scheduleOf(epoch+1))))
+		w.loader.begin(w.shardsOf(w.mine(w.schedule)), w.settings.Prefetches())
 	}
+	w.loader.deliver(at)
 	windows, total := w.mine(w.schedule[at : at+1])[0], len(slices.Concat(w.schedule[at]...))
 	if w.profiling() || epoch == 1 && w.plan.Windows.Profile != nil { // a replay keeps the profiled epoch's order of sums
-		w.timed(windows, func(window int) { w.learn([]int{window}, total, loss) })
+		w.timed(windows, func(window int) { w.learn([]int{window}, total, loss, nil) })
 	} else {
-		w.learn(windows, total, loss)
+		w.learn(windows, total, loss, optimiser.Done)
 	}
 	if step == w.Steps(epoch)-1 && w.trainingBytes == 0 {
 		w.trainingBytes = w.store.bytesRead

@@ -34,7 +34,7 @@ func missing(x float32) bool { return math.IsNaN(float64(x)) }
 
 func (k *forecast) value(t int, node int32) float32 {
 	snapshot, held := k.store.at(t)
-	return k.statistics.standard(held.Features.Row(int(snapshot.Rows[node]))[0], 0)
+	return k.statistics.Standard(held.Features.Row(int(snapshot.Rows[node]))[0], 0)
 }
 
 // last returns a node's last known value in a window, or else the mean.

@@ -69,7 +69,8 @@ func (k *links) baselines() map[string]func(*sample) []float32 {
 	if k.firstSeen == nil { // the one thing that needs every shard
 		k.firstSeen = map[graph.Link]int{}
 		for t := 0; t < k.store.dataset.Snapshots; {
-			for _, delta := range k.store.deltas(t / k.store.dataset.ShardLength) {
+			deltas, _ := readDeltas(k.store.dataset, t/k.store.dataset.ShardLength)
+			for _, delta := range deltas {
 				for _, link := range delta.Links {
 					if _, seen := k.firstSeen[link]; !seen {
 						k.firstSeen[link] = t

@@ -18,7 +18,7 @@ import (
 // A parityCase is all that bench/peers/snapshots_parity.py gets beside the dataset, which it reads for itself.
 type parityCase struct {
 	Settings   workload.Settings
-	Statistics *Statistics
+	Statistics *workload.Scaler
 	Windows    []int
 	Weights    map[string]map[string][]float32 // by model
 }

@@ -74,7 +74,7 @@ func (a *aggregates) partOf(held *stretch) *part {
 	for i := range rows {
 		for j, x := range held.Features.Row(int(p.versions.member(i))) {
 			if !math.IsNaN(float64(x)) { // a missing value counts as the mean
-				values[i*width+j] = a.statistics.standard(x, j)
+				values[i*width+j] = a.statistics.Standard(x, j)
 			}
 		}
 	}

@@ -75,15 +75,35 @@ func (w *Workload) heldOut(split workload.Split) [][]int {
 // settle takes this rank's training windows of an epoch as its own.
 func (w *Workload) settle(epoch int) { w.hold(slices.Concat(w.mine(w.scheduleOf(epoch))...)) }
 
+// spanOf returns the snapshots that a window and its task read.
+func (w *Workload) spanOf(window int) plan.Span {
+	after := map[string]int{"links": 1, "forecast": w.settings.Horizon}[w.settings.Task]
+	return plan.Span{From: window - w.settings.Window, To: window + after}
+}
+
+// shardsOf returns the shards that each of some steps reads.
+func (w *Workload) shardsOf(steps [][]int) [][]int {
+	shards, length := make([][]int, len(steps)), w.store.dataset.ShardLength
+	for i, windows := range steps {
+		for _, window := range windows {
+			span := w.spanOf(window)
+			for shard := span.From / length; shard <= (span.To-1)/length; shard++ {
+				shards[i] = append(shards[i], shard)
+			}
+		}
+	}
+	return shards
+}
+
 // hold decides which shards stay in memory, given this rank's training windows, and drops the others.
 // With --borders fetch, only those stay in which one of its windows starts.
 func (w *Workload) hold(windows []int) {
 	dataset := w.store.dataset
 	w.reads, w.store.keeps = make([]bool, dataset.Snapshots), map[int]bool{}
 	for _, window := range slices.Concat(windows, w.block(workload.Validation), w.block(workload.Test)) {
-		first := window - w.settings.Window
-		for t := first; t < min(window+w.settings.Horizon, dataset.Snapshots); t++ {
-			if w.reads[t] = true; t == first || w.settings.Borders == "overlap" {
+		span := w.spanOf(window)
+		for t := span.From; t < span.To; t++ {
+			if w.reads[t] = true; t == span.From || w.settings.Borders == "overlap" {
 				w.store.keeps[t/dataset.ShardLength] = true
 			}
 		}

@@ -31,7 +31,7 @@ type Workload struct {
 	settings   workload.Settings
 	plan       plan.Plan
 	windows    [3][]int // by split
-	statistics *Statistics
+	statistics *workload.Scaler
 	cacheBytes int
 
 	params           *nn.Params
@@ -44,6 +44,7 @@ type Workload struct {
 	learning         bool
 
 	store                   *store
+	loader                  *loader
 	messages                *messages
 	aggregates              *aggregates
 	flights                 *workload.Flights
@@ -87,10 +88,10 @@ func New(ctx context.Context, rank workload.Rank, dataset *io.Dataset, settings 
 		w.everyNode = append(w.everyNode, node)
 	}
 	w.store = &store{dataset: dataset, loaded: map[int]*stretch{}}
+	w.loader = newLoader(world, w.store)
 	w.hold(w.block(training))
-	w.statistics = w.store.measure(world, w.ownSnapshots())
-
-	if settings.Task == "forecast" && w.statistics.known == 0 {
+	moments := w.store.measure(world, w.ownSnapshots())
+	if w.statistics = moments.Scaler(); settings.Task == "forecast" && moments[0].Count == 0 {
 		return nil, errors.New("every value of the training steps is missing; import a part of the signal that has some")
 	}
 	if w.destinations, err = destinations(dataset, w.everyNode); err != nil {
@@ -130,6 +131,9 @@ func New(ctx context.Context, rank workload.Rank, dataset *io.Dataset, settings 
 	}
 	return w, nil
 }
+
+// Close implements workload.Workload.
+func (w *Workload) Close() { w.loader.Stop() }
 
 // Plan implements workload.Workload.
 func (w *Workload) Plan() plan.Plan { return w.plan }
@@ -215,7 +219,8 @@ func (w *Workload) run(windows []int, use func(predictions nn.Tensor, samples []
 }
 
 // learn adds the gradients of this rank's windows of a step that has total windows on all ranks.
-func (w *Workload) learn(windows []int, total int, loss kernels.Matrix) {
+// Done, which may be nil, is for the last backward pass.
+func (w *Workload) learn(windows []int, total int, loss kernels.Matrix, done func(*nn.Param)) {
 	w.run(windows, func(predictions nn.Tensor, samples []*sample) {
 		at := 0
 		for _, s := range samples {
@@ -223,6 +228,10 @@ func (w *Workload) learn(windows []int, total int, loss kernels.Matrix) {
 			w.task.loss(loss, predictions.Rows(at, at+s.rows), s, float32(w.nodeBatches()*s.rows)/float32(s.whole*total))
 			at += s.rows
 		}
-		w.tape.Backward(nil)
+		if samples[len(samples)-1].t == windows[len(windows)-1] {
+			w.tape.Backward(done)
+		} else {
+			w.tape.Backward(nil)
+		}
 	})
 }

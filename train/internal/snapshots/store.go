@@ -1,14 +1,12 @@
 package snapshots
 
 import (
-	"math"
-	"time"
-
 	"github.com/weftgraph/weft/graph"
 	"github.com/weftgraph/weft/io"
 	"github.com/weftgraph/weft/kernels"
 	"github.com/weftgraph/weft/plan"
 	"github.com/weftgraph/weft/spmd"
+	"github.com/weftgraph/weft/train/internal/workload"
 )
 
 // A store reads shards as a rank first needs them, and so reads no others.
@@ -16,7 +14,6 @@ type store struct {
 	dataset *io.Dataset
 	// keeps holds the shards that stay once read. The others are fetched again for each step that needs them.
 	keeps     map[int]bool
-	keptTime  time.Duration // that reading those took
 	loaded    map[int]*stretch
 	recent    *stretch // the last one asked for
 	latest    *graph.Topology
@@ -26,19 +23,35 @@ type store struct {
 // A stretch is one shard's snapshots.
 type stretch struct {
 	*graph.Stretch
-	first   int // its first snapshot's number
+	first   int   // its first snapshot's number
+	bytes   int64 // of its file
 	kept    bool
 	factors map[*graph.Topology]*factors
 	part    *part // what the device has of it
 }
 
-func (s *store) deltas(shard int) []graph.Delta {
-	deltas, bytes, err := s.dataset.ReadDeltas(shard)
+func readDeltas(dataset *io.Dataset, shard int) ([]graph.Delta, int64) {
+	deltas, bytes, err := dataset.ReadDeltas(shard)
 	if err != nil {
 		panic(kernels.Failure{Err: err})
 	}
-	s.bytesRead += bytes
-	return deltas
+	return deltas, bytes
+}
+
+// readStretch reads a shard. It shares the latest graph if that is also its first, and makes its last the latest.
+func readStretch(dataset *io.Dataset, shard int, latest **graph.Topology) *stretch {
+	deltas, bytes := readDeltas(dataset, shard)
+	held := &stretch{
+		Stretch: graph.Unfold(dataset.Nodes, dataset.NodeFeatures, deltas, *latest),
+		first:   shard * dataset.ShardLength, bytes: bytes, factors: map[*graph.Topology]*factors{},
+	}
+	*latest = held.Snapshots[len(held.Snapshots)-1].Topology
+	return held
+}
+
+func (s *store) add(held *stretch) {
+	shard := held.first / s.dataset.ShardLength
+	s.loaded[shard], held.kept, s.bytesRead = held, s.keeps[shard], s.bytesRead+held.bytes
 }
 
 // at returns a snapshot and its stretch.
@@ -47,20 +60,11 @@ func (s *store) at(t int) (*graph.Snapshot, *stretch) {
 		return &held.Snapshots[t-held.first], held
 	}
 	shard := t / s.dataset.ShardLength
-	held := s.loaded[shard]
-	if held == nil {
-		start := time.Now()
-		held = &stretch{
-			Stretch: graph.Unfold(s.dataset.Nodes, s.dataset.NodeFeatures, s.deltas(shard), s.latest),
-			first:   shard * s.dataset.ShardLength, kept: s.keeps[shard], factors: map[*graph.Topology]*factors{},
-		}
-		s.loaded[shard], s.latest = held, held.Snapshots[len(held.Snapshots)-1].Topology
-		if held.kept {
-			s.keptTime += time.Since(start)
-		}
+	if s.loaded[shard] == nil {
+		s.add(readStretch(s.dataset, shard, &s.latest))
 	}
-	s.recent = held
-	return &held.Snapshots[t-held.first], held
+	s.recent = s.loaded[shard]
+	return &s.recent.Snapshots[t-s.recent.first], s.recent
 }
 
 // dropFetched forgets the shards that are not kept.
@@ -73,33 +77,9 @@ func (s *store) dropFetched() {
 	}
 }
 
-// Statistics turn each feature x into (x − Mean)/Deviation. They come from the training
-// snapshots alone, and are saved with the weights.
-type Statistics struct {
-	Mean      []float64 `json:"mean"`
-	Deviation []float64 `json:"deviation"`
-
-	known float64 // values of the first feature
-}
-
-// standard returns a feature as the model sees it. A missing one stays NaN.
-func (s *Statistics) standard(x float32, column int) float32 {
-	return float32((float64(x) - s.Mean[column]) / s.Deviation[column])
-}
-
-// moments are a count, a mean and a sum of squared distances from it. They merge without cancellation.
-type moments struct{ Count, Mean, Squares float64 }
-
-func (m *moments) merge(other moments) {
-	if other.Count > 0 {
-		count, gap := m.Count+other.Count, other.Mean-m.Mean
-		*m = moments{count, m.Mean + gap*other.Count/count, m.Squares + other.Squares + gap*gap*m.Count*other.Count/count}
-	}
-}
-
 // measure has each rank look at its own span of snapshots.
-func (s *store) measure(world *spmd.World, span plan.Span) *Statistics {
-	mine, lives := make([]moments, s.dataset.NodeFeatures), []float64{}
+func (s *store) measure(world *spmd.World, span plan.Span) workload.Moments {
+	mine, lives := make(workload.Moments, s.dataset.NodeFeatures), []float64{}
 	for t := span.From; t < span.To; t++ {
 		snapshot, held := s.at(t)
 		if t == span.From || t == held.first {
@@ -112,27 +92,8 @@ func (s *store) measure(world *spmd.World, span plan.Span) *Statistics {
 			continue
 		}
 		for row, count := range lives {
-			for j, x := range held.Features.Row(row) {
-				if !math.IsNaN(float64(x)) {
-					mine[j].merge(moments{Count: count, Mean: float64(x)})
-				}
-			}
+			mine.Add(held.Features.Row(row), count)
 		}
 	}
-	statistics, all := new(Statistics), spmd.Gather(world, mine)
-	for j := range mine {
-		var total moments
-		for _, theirs := range all {
-			total.merge(theirs[j])
-		}
-		if j == 0 {
-			statistics.known = total.Count
-		}
-		deviation := 1.0
-		if total.Squares > 0 {
-			deviation = math.Sqrt(total.Squares / total.Count)
-		}
-		statistics.Mean, statistics.Deviation = append(statistics.Mean, total.Mean), append(statistics.Deviation, deviation)
-	}
-	return statistics
+	return mine.Pool(world)
 }

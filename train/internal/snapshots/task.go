@@ -55,8 +55,6 @@ type tally struct {
 // pool returns all ranks' tallies as one.
 func (t *tally) pool(world *spmd.World) *tally {
 	pooled := &tally{positives: spmd.Concat(world, t.positives), negatives: spmd.Concat(world, t.negatives)}
-	for i, sum := range spmd.Concat(world, t.sums[:]) {
-		pooled.sums[i%len(t.sums)] += sum
-	}
+	copy(pooled.sums[:], spmd.Total(world, t.sums[:]))
 	return pooled
 }

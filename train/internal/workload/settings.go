@@ -19,17 +19,30 @@ type Settings struct {
 	Seed         uint64  `json:"seed"`
 	Width        int     `json:"width"`
 	Heads        int     `json:"heads"`
+	Layers       int     `json:"layers"`
+
+	Pipeline      bool `json:"pipeline"`
+	Prefetch      bool `json:"prefetch"`
+	Buckets       bool `json:"buckets"`
+	LateGradients bool `json:"late-gradients"`
+	HalfGradients bool `json:"half-gradients"`
 
 	Neighbours   int     `json:"neighbours" for:"events"`
 	Dropout      float64 `json:"dropout" for:"events"`
 	PairFeatures bool    `json:"pair-features" for:"events"`
+	Sample       string  `json:"sample" for:"events"`
+	SampleOn     string  `json:"sample-on" for:"events"`
+	Exchange     string  `json:"exchange" for:"events"`
+	Owners       string  `json:"owners" for:"events"`
+	MicroBatches int     `json:"micro-batches" for:"events"`
+	Staleness    string  `json:"staleness" for:"events"`
+	Mitigation   float64 `json:"mitigation" for:"events"`
 
 	Task        string  `json:"task" for:"series"`
 	Window      int     `json:"window" for:"series"`
 	Horizon     int     `json:"horizon" for:"series"`
 	Change      bool    `json:"change" for:"series"`
 	Decoder     bool    `json:"decoder" for:"series"`
-	Layers      int     `json:"layers" for:"series"`
 	Aggregate   string  `json:"aggregate" for:"series"`
 	Reuse       bool    `json:"reuse" for:"series"`
 	Incremental bool    `json:"incremental" for:"series"`
@@ -61,6 +74,9 @@ func (s Settings) Kind() string {
 	return Series
 }
 
+// Prefetches reports whether work that needs no weights runs ahead of its step.
+func (s Settings) Prefetches() bool { return s.Pipeline && s.Prefetch }
+
 // OfEvents reports whether the settings are those of an event stream, which has no tasks to choose from.
 func (s Settings) OfEvents() bool { return s.Task == "" }
 
@@ -88,7 +104,10 @@ func (s Settings) MarshalJSON() (_ []byte, err error) {
 // UnmarshalJSON gives a run that was stored before a setting existed the value that it ran by.
 func (s *Settings) UnmarshalJSON(text []byte) error {
 	type plain Settings
-	stored := plain{Schedule: "psg", Placement: "block", Costs: "counted"}
+	stored := plain{
+		Pipeline: true, Prefetch: true, Buckets: true, Schedule: "psg", Placement: "block", Costs: "counted",
+		Sample: "recent", SampleOn: "host", Exchange: "shard", Owners: "modulo", Staleness: "1", Mitigation: 1,
+	}
 	err := json.Unmarshal(text, &stored)
 	*s = Settings(stored)
 	return err

@@ -24,8 +24,8 @@ type Workload interface {
 	Steps(epoch int) int
 	// Learn adds this rank's part of a step's gradients to the parameters', and its part of
 	// the loss to a 1×1 matrix. Parts are weighted so that their sum is the mean over the step's
-	// samples. Steps come in order, from zero.
-	Learn(epoch, step int, loss kernels.Matrix)
+	// samples. Steps come in order, from zero. It tells the optimiser of gradients that are complete.
+	Learn(epoch, step int, loss kernels.Matrix, optimiser *Optimiser)
 	// Replan follows each epoch's last step. If it changes the plan, it says how.
 	Replan(ctx context.Context) (news string, err error)
 	// Evaluate follows an epoch's last step: for Validation, and after that perhaps for Test.
@@ -33,6 +33,8 @@ type Workload interface {
 	Baselines(Split) map[string]Scores
 	// Tallies are this rank's counts of the work done, by name.
 	Tallies() map[string]int64
+	// Close stops what runs ahead. It waits for no other rank.
+	Close()
 }
 
 // A Rank is where a workload runs.

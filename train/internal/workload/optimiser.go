@@ -1,0 +1,121 @@
+package workload
+
+import (
+	"slices"
+
+	"github.com/weftgraph/weft/internal/bfloat"
+	"github.com/weftgraph/weft/kernels"
+	"github.com/weftgraph/weft/nn"
+	"github.com/weftgraph/weft/spmd"
+)
+
+// An Optimiser sums the ranks' gradients and gives them to Adam.
+//
+// The sum goes in buckets of consecutive parameters, the last first, which is about the order in which
+// the backward pass finishes them. A bucket starts once it and all before it are done, so every rank
+// starts them in one order, whatever work it had.
+type Optimiser struct {
+	Rank
+	Adam *nn.Adam
+
+	grads    kernels.Matrix
+	late     kernels.Matrix // the step before's gradients, with --late-gradients
+	pending  bool           // whether late holds any
+	buckets  []bucket
+	bucketOf map[*nn.Param]int
+	started  int
+}
+
+type bucket struct {
+	from, to     int
+	params, done int
+	packed       kernels.Matrix // with --half-gradients
+	summing      *spmd.Completion
+}
+
+// leastBucket is the floats below which a collective costs more than it hides.
+const leastBucket = 24 << 10
+
+// NewOptimiser returns an optimiser for parameters that have been placed.
+func NewOptimiser(rank Rank, params *nn.Params, s Settings) *Optimiser {
+	o := &Optimiser{Rank: rank, Adam: nn.NewAdam(params, s.LearningRate), grads: params.Grads(), bucketOf: map[*nn.Param]int{}}
+	device, size := rank.Stream.Device(), o.grads.Cols()
+	if s.LateGradients {
+		o.late = kernels.Alloc[float32](device, 1, size)
+	} else if s.Pipeline && s.Buckets && rank.Team.World().Size() > 1 {
+		size = max(leastBucket, size/8)
+	}
+	for _, p := range slices.Backward(params.List()) {
+		from, to := p.Span()
+		if last := len(o.buckets) - 1; last < 0 || o.buckets[last].to-to >= size && to >= leastBucket/2 {
+			o.buckets = append(o.buckets, bucket{to: to})
+		}
+		o.bucketOf[p] = len(o.buckets) - 1
+		b := &o.buckets[len(o.buckets)-1]
+		b.from, b.params = from, b.params+1
+	}
+	for i, b := range o.buckets {
+		if s.HalfGradients {
+			o.buckets[i].packed = kernels.Alloc[float32](device, 1, bfloat.Words(b.to-b.from))
+		}
+	}
+	return o
+}
+
+// Done tells the optimiser that a gradient is complete. A step's last backward pass may call it.
+func (o *Optimiser) Done(p *nn.Param) {
+	if o.late.Cols() > 0 {
+		return
+	}
+	o.buckets[o.bucketOf[p]].done++
+	for o.started < len(o.buckets) && o.buckets[o.started].done == o.buckets[o.started].params {
+		o.start(o.grads)
+	}
+}
+
+func (o *Optimiser) start(grads kernels.Matrix) {
+	b := &o.buckets[o.started]
+	if o.started++; b.packed.Cols() > 0 {
+		b.summing = o.Team.AllReduceHalf(o.Stream, grads.ColRange(b.from, b.to), b.packed)
+	} else {
+		b.summing = o.Team.AllReduce(o.Stream, grads.ColRange(b.from, b.to))
+	}
+}
+
+// Sum finishes the sum of the present step's gradients, in place.
+func (o *Optimiser) Sum() {
+	for o.started < len(o.buckets) {
+		o.start(o.grads)
+	}
+	for i := range o.buckets {
+		o.buckets[i].summing.Wait(o.Stream)
+		o.buckets[i].done = 0
+	}
+	o.started = 0
+}
+
+// Step moves the weights along this step's summed gradients. With late gradients it moves them
+// along the last step's, and this step's travel during the next.
+func (o *Optimiser) Step() {
+	world := o.Team.World()
+	defer world.Enter(world.Enter("optimise"))
+	if o.late.Cols() == 0 {
+		o.Sum()
+		o.Adam.Step()
+		return
+	}
+	o.Drain()
+	kernels.Run(o.Stream, kernels.Join{Out: o.late, Parts: [8]kernels.Source{{In: o.grads}}})
+	kernels.Run(o.Stream, kernels.Sum{Out: o.grads})
+	o.start(o.late)
+	o.pending = true
+}
+
+// Drain applies the gradients that are late.
+func (o *Optimiser) Drain() {
+	if o.pending {
+		o.Sum()
+		o.Adam.StepAlong(o.late)
+		o.pending = false
+	}
+}

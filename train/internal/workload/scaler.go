@@ -1,0 +1,71 @@
+package workload
+
+import (
+	"math"
+
+	"github.com/weftgraph/weft/spmd"
+)
+
+// A Scaler turns each feature x into (x − Mean)/Deviation. It comes from the training split alone,
+// and is saved with the weights.
+type Scaler struct {
+	Mean      []float64 `json:"mean"`
+	Deviation []float64 `json:"deviation"`
+}
+
+// Standard returns a feature as the model sees it. A missing one stays NaN.
+func (s *Scaler) Standard(x float32, column int) float32 {
+	return float32((float64(x) - s.Mean[column]) / s.Deviation[column])
+}
+
+// Apply scales rows in place. A nil scaler has none.
+func (s *Scaler) Apply(rows []float32) []float32 {
+	for i, x := range rows {
+		rows[i] = s.Standard(x, i%len(s.Mean))
+	}
+	return rows
+}
+
+// Moments hold each column's count, mean and sum of squared distances from it. They merge without
+// cancellation, and stay exact for a constant column.
+type Moments []struct{ Count, Mean, Squares float64 }
+
+func (m Moments) merge(column int, count, mean, squares float64) {
+	if c := &m[column]; count > 0 {
+		all, gap := c.Count+count, mean-c.Mean
+		c.Count, c.Mean, c.Squares = all, c.Mean+gap*(count/all), c.Squares+squares+gap*gap*c.Count*count/all
+	}
+}
+
+// Add counts a row so many times, but for its NaNs.
+func (m Moments) Add(row []float32, times float64) {
+	for column, x := range row {
+		if !math.IsNaN(float64(x)) {
+			m.merge(column, times, float64(x), 0)
+		}
+	}
+}
+
+// Pool returns all ranks' moments as one.
+func (m Moments) Pool(world *spmd.World) Moments {
+	pooled := make(Moments, len(m))
+	for _, theirs := range spmd.Gather(world, m) {
+		for column, c := range theirs {
+			pooled.merge(column, c.Count, c.Mean, c.Squares)
+		}
+	}
+	return pooled
+}
+
+// Scaler gives a constant column a deviation of 1.
+func (m Moments) Scaler() *Scaler {
+	s := new(Scaler)
+	for _, c := range m {
+		deviation := 1.0
+		if c.Squares > 0 {
+			deviation = math.Sqrt(c.Squares / c.Count)
+		}
+		s.Mean, s.Deviation = append(s.Mean, c.Mean), append(s.Deviation, deviation)
+	}
+	return s
+}

@@ -1,0 +1,55 @@
+package train
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	stdio "io"
+	"slices"
+
+	"github.com/weftgraph/weft/io"
+	"github.com/weftgraph/weft/spmd"
+)
+
+// A traceEvent is one record of the Trace Event format, which Perfetto opens. Times are in microseconds.
+type traceEvent struct {
+	Name     string            `json:"name"`
+	Phase    string            `json:"ph"`
+	Process  int               `json:"pid"`
+	Thread   int               `json:"tid"`
+	Start    float64           `json:"ts"`
+	Duration float64           `json:"dur"`
+	Args     map[string]string `json:"args,omitempty"`
+}
+
+// writeTrace has rank 0 write every rank's spans: a process for each rank, and a thread for each lane.
+func (l *loop) writeTrace() error {
+	world := l.Team.World()
+	spans, whole := world.Spans()
+	if slices.Contains(spmd.Gather(world, whole), false) {
+		l.job.Note("the trace holds only the start of the run; lower --epochs to see the end")
+	}
+	process := world.Rank() + 1 // viewers keep 0 for the kernel
+	events := []traceEvent{{Name: "process_name", Phase: "M", Process: process, Args: map[string]string{"name": fmt.Sprint("rank ", world.Rank())}}}
+	threads := map[string]int{}
+	for _, s := range spans {
+		if threads[s.Lane] == 0 {
+			threads[s.Lane] = 10*process + len(threads)
+			events = append(events, traceEvent{Name: "thread_name", Phase: "M", Process: process, Thread: threads[s.Lane], Args: map[string]string{"name": s.Lane}})
+		}
+		events = append(events, traceEvent{Name: s.Stage, Phase: "X", Process: process, Thread: threads[s.Lane], Start: float64(s.From) / 1e3, Duration: float64(s.To-s.From) / 1e3})
+	}
+	text, err := json.Marshal(events)
+	if err != nil {
+		return err
+	}
+	send, all := make([][]byte, world.Size()), make([][]byte, world.Size())
+	send[0] = text[1 : len(text)-1]
+	spmd.Swap(world, send, all)
+	return l.write(func() error {
+		return io.WriteFile(l.job.Trace, func(w stdio.Writer) error {
+			_, err := fmt.Fprintf(w, "{\"traceEvents\":[%s]}\n", bytes.Join(all, []byte(",\n")))
+			return err
+		})
+	})
+}
