@@ -20,7 +20,7 @@ func newJODIE(s *EventSetup) Event {
 //
 //	s′ = tanh(W[s ‖ partner ‖ φ(last − before) ‖ features] + b)
 func (m *jodie) Update(rows nn.Tensor) nn.Tensor {
-	return m.updater.Apply(m.state.Of(rows), m.partner.Of(rows), m.gap(rows), m.features.Of(rows)).Tanh()
+	return m.updater.Apply(m.state.Of(rows), m.message(rows)).Tanh()
 }
 
 // A projection carries a state forward over the time δ for which its node has been idle.

@@ -10,6 +10,7 @@ import (
 type Index struct {
 	picks          kernels.Index
 	limit          int
+	leading        bool          // whether it picks the first rows, in order
 	starts, places kernels.Index // the inverse, along which gradients return: where each row was picked
 }
 
@@ -61,7 +62,9 @@ func (f *Feed) Index(picks []int32, limit int) Index {
 	places := slices.Grow(f.list[:0], len(picks))[:len(picks)]
 	f.starts, f.list = starts, places
 	clear(starts)
-	for _, row := range picks {
+	leading := true
+	for place, row := range picks {
+		leading = leading && int(row) == place
 		starts[row+2]++
 	}
 	for row := range limit {
@@ -71,7 +74,7 @@ func (f *Feed) Index(picks []int32, limit int) Index {
 		places[starts[row+1]] = int32(place)
 		starts[row+1]++
 	}
-	return Index{picks: f.Rows(picks), limit: limit, starts: f.Rows(starts[:limit+1]), places: f.Rows(places)}
+	return Index{picks: f.Rows(picks), limit: limit, leading: leading, starts: f.Rows(starts[:limit+1]), places: f.Rows(places)}
 }
 
 // Segments gives root i the slots from starts[i] up to starts[i+1], and dropout drawn from keys[i].

@@ -2,6 +2,7 @@ package nn
 
 import (
 	"math"
+	"slices"
 
 	"github.com/weftgraph/weft/kernels"
 )
@@ -53,6 +54,10 @@ func (l *Linear) Apply(parts ...Tensor) Tensor {
 		bias = t.use(l.bias)
 	}
 	var plain, expanded Tensor // the sums of the products so far
+	var late Tensor            // the bias, if it can join a sum that is needed anyway, which spares a GPU one launch
+	if slices.ContainsFunc(list[:count], func(x Tensor) bool { return x.index.invertible() != list[0].index.invertible() }) {
+		late, bias = bias, late
+	}
 	at := 0
 	for _, x := range list[:count] {
 		s := productStep{x: x.distinct(), weight: weight.Cols(at, at+x.cols()), bias: bias}
@@ -64,7 +69,12 @@ func (l *Linear) Apply(parts ...Tensor) Tensor {
 		}
 		at, bias = at+x.cols(), Tensor{}
 	}
-	return Sum(plain, expanded)
+	if late.absent() {
+		return Sum(plain, expanded)
+	}
+	out := Sum(plain, expanded, t.Constant(late.value.Repeat(plain.rows())))
+	record(t, productStep{out: out, bias: late})
+	return out
 }
 
 // Times returns x·weightsᵀ, for weights that are themselves computed.

@@ -44,10 +44,13 @@ func (x Tensor) Expand(index Index) Tensor {
 	return x
 }
 
-// Gather returns a copy of the rows of x that the index picks. It suits picking a few of many.
+// Gather returns the rows of x that the index picks, one after the other. It suits picking a few of many.
 func (x Tensor) Gather(index Index) Tensor {
-	if index.picks.Cols() == 0 {
+	switch {
+	case x.absent() || index.picks.Cols() == 0:
 		return x
+	case index.leading && x.rows() == index.limit:
+		return x.Rows(0, index.picks.Rows())
 	}
 	return x.Expand(index).plain()
 }

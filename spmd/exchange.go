@@ -25,6 +25,8 @@ type exchange struct {
 	scratch    []float32
 	underWay   bool
 	kind       Kind
+
+	crowdedUntil time.Time
 }
 
 const headerBytes = 9
@@ -129,23 +131,24 @@ func (w *World) anyPending() bool {
 	return false
 }
 
-// pause gives way to others. While the program computes, which may be on this very core, the courier
-// naps, since a sleeper gets the core back at once and one that yields only after a whole time slice.
-// While the program waits, it is mostly for less than a sleep would overshoot, so the courier yields
-// at first, and then sleeps for a small share of the time already waited.
+// pause gives way to others. A thread that sleeps gets its core back at once, and one that yields only
+// after another's whole time slice. So the courier naps while the program computes, or others crowd the
+// core. Most other waits are shorter than a sleep would overshoot, so it yields at first, and in the end
+// sleeps for a small share of the time already waited.
 func (w *World) pause(waited time.Duration) {
-	switch {
+	runtime.Gosched()
+	switch start := time.Now(); {
 	case waited > 20*time.Millisecond:
 		time.Sleep(min(waited/50, listenEvery))
-	case runtime.GOMAXPROCS(0) == 1:
-		runtime.Gosched()
-		fallthrough
-	case w.waiting.Load() && waited < 5*time.Millisecond:
+	case waited < 5*time.Millisecond && w.waiting.Load() && start.After(w.exchange.crowdedUntil):
 		_, _ = unix.RawSyscallNoError(unix.SYS_SCHED_YIELD, 0, 0, 0)
+		if away := time.Since(start); away > time.Millisecond {
+			w.exchange.crowdedUntil = start.Add(10 * away)
+		}
 	default:
 		nap := unix.NsecToTimespec(int64(napTime))
 		_, _ = unix.RawSyscallNoError(unix.SYS_NANOSLEEP, uintptr(unsafe.Pointer(&nap)), 0, 0) // raw, so as to keep Go's scheduler out of it
 	}
 }
 
-const napTime = 100 * time.Microsecond
+const napTime = 50 * time.Microsecond

@@ -13,6 +13,7 @@ import (
 	"github.com/weftgraph/weft/internal/random"
 	"github.com/weftgraph/weft/io"
 	"github.com/weftgraph/weft/kernels"
+	"github.com/weftgraph/weft/model"
 	"github.com/weftgraph/weft/plan"
 	"github.com/weftgraph/weft/train/internal/workload"
 )
@@ -48,7 +49,7 @@ func checkSavedModel(t *testing.T, stream *graph.Events, settings workload.Setti
 	if _, err := (&io.EventSet{Events: stream, IDs: io.IDs{Names: make([]string, stream.Nodes)}}).Save(t.Context(), dir+"/data", false); err != nil {
 		t.Fatal(err)
 	}
-	out, err := exec.Command("go", "run", "../../../cmd/weft", "train", dir+"/data", "-o", dir+"/run", "--device", "cpu", "--epochs", "1",
+	out, err := exec.Command("go", "run", "../../../cmd/weft", "train", dir+"/data", "-o", dir+"/run", "--device", "cpu", "--epochs", "1", "--model", settings.Model,
 		"--width", strconv.Itoa(settings.Width), "--batch", strconv.Itoa(settings.Batch)).CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v\n%s", err, out)
@@ -78,7 +79,9 @@ func checkSavedModel(t *testing.T, stream *graph.Events, settings workload.Setti
 }
 
 func TestFutureChangesNoScore(t *testing.T) {
-	t.Run("generated", func(t *testing.T) { checkSavedModel(t, generated(600), small) })
+	for _, name := range model.Names(true) {
+		t.Run(name, func(t *testing.T) { checkSavedModel(t, generated(600), tiny(name)) })
+	}
 	t.Run("CollegeMsg", func(t *testing.T) { checkSavedModel(t, collegeMsg(t), defaults) })
 }
 
@@ -86,9 +89,11 @@ func TestFutureChangesNothingThatIsLearned(t *testing.T) {
 	stream := generated(200)
 	_, test, _ := stream.Split()
 	alone(t, func(rank workload.Rank) {
-		w, other := mustNew(rank, stream, small, nil), mustNew(rank, changedAfter(stream, test), small, nil)
-		if !reflect.DeepEqual(w.learnSteps(w.Steps(1)), other.learnSteps(other.Steps(1))) {
-			t.Error("the gradients changed with the test events")
+		for _, name := range model.Names(true) {
+			w, other := mustNew(rank, stream, tiny(name), nil), mustNew(rank, changedAfter(stream, test), tiny(name), nil)
+			if !reflect.DeepEqual(w.learnSteps(w.Steps(1)), other.learnSteps(other.Steps(1))) {
+				t.Errorf("%s: the gradients changed with the test events", name)
+			}
 		}
 	})
 }
@@ -111,7 +116,8 @@ func TestStatisticsComeFromTrainingAlone(t *testing.T) {
 		EdgeFeatures: graph.Features{Width: 2, Values: []float32{1, 7, 5, 7, 1000, 1000}},
 		NodeFeatures: graph.Features{Width: 1, Values: []float32{10, 20, 1000}},
 	}
-	s := measure(stream, 2)
+	var s *Statistics
+	alone(t, func(rank workload.Rank) { s = measure(rank.Team.World(), stream, 2) })
 	got := slices.Concat([]float64{s.LogSpan}, s.Edges.Mean, s.Edges.Deviation, s.Nodes.Mean, s.Nodes.Deviation)
 	if want := []float64{1.3862943611198906 /* ln 4 */, 3, 7, 2, 1, 15, 5}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
@@ -137,6 +143,7 @@ func TestEdgeBankSeesStrictlyEarlierDirectedPairs(t *testing.T) {
 func TestSteadyStepMakesNoGarbage(t *testing.T) {
 	alone(t, func(rank workload.Rank) {
 		w := mustNew(rank, generated(3000), small, nil)
+		defer w.Close()
 		take, step := w.learner(), 0
 		learn := func() { take(step); step++ }
 		for range 50 {

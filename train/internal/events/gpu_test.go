@@ -14,6 +14,7 @@ import (
 	"github.com/weftgraph/weft/model"
 	"github.com/weftgraph/weft/plan"
 	"github.com/weftgraph/weft/train/internal/workload"
+	"github.com/weftgraph/weft/train/internal/worktest"
 )
 
 // onGPU runs an errand on GPUs. With the doubles, it returns each rank's counters too.
@@ -41,6 +42,9 @@ func TestGPUTrainsAsTheCPUDoes(t *testing.T) {
 		e.Settings.Batch = 40
 	}
 	for _, e.Settings.Model = range model.Names(true) {
+		if !gputest.Real() && e.Settings.Model != "tgn" { // TestGPUGivesOneRanksGradientsInEveryExactCombination has those
+			continue
+		}
 		want := e.run(t, exec.Command(os.Args[0]))
 		for _, e.Spawn = range []int{1, 2} {
 			t.Run(fmt.Sprintf("%s on %d ranks", e.Settings.Model, e.Spawn), func(t *testing.T) {
@@ -58,7 +62,7 @@ func TestGPUTrainsAsTheCPUDoes(t *testing.T) {
 				}
 				t.Logf("losses differ by at most %.2g in %d steps", worst, e.Steps)
 				for name, values := range want[1] { // at the real size, one flipped rectifier moves a gradient by about 1e-3
-					if d := distance(got[1][name], values); d > map[bool]float64{true: 5e-3, false: 1e-4}[gputest.Real()] {
+					if d := worktest.Distance(got[1][name], values); d > map[bool]float64{true: 5e-3, false: 1e-4}[gputest.Real()] {
 						t.Errorf("%s of the second step: relative error %.2g", name, d)
 					}
 				}
@@ -66,9 +70,9 @@ func TestGPUTrainsAsTheCPUDoes(t *testing.T) {
 					t.Fatalf("%d ranks used the doubles", len(counters))
 				}
 				for _, c := range counters {
-					// A step reduces gradients and, in this test, the loss; it swaps rows twice.
-					if calls := int64(2 * e.Steps * (e.Spawn - 1)); c.AllReduces != calls || c.Groups != calls || c.Violations+c.LiveResources != 0 {
-						t.Errorf("want %d all-reduces, as many groups and nothing left over: %+v", calls, c)
+					// A step reduces three buckets and, in this test, the loss. It sends fresh rows, and features a step ahead.
+					if steps, others := int64(e.Steps), int64(e.Spawn-1); c.AllReduces != 4*steps*others || c.Groups != (2*steps+1)*others || c.Violations+c.LiveResources != 0 {
+						t.Errorf("other calls than planned, or something left over: %+v", c)
 					}
 				}
 			})
@@ -105,7 +109,11 @@ func TestSteadyStepNeitherAllocatesNorWaits(t *testing.T) {
 	for _, features := range []int{0, 3} {
 		for _, ranks := range []int{1, 2} {
 			stream := graph.Generate(graph.Recipe{Nodes: 100, Events: 1000, EdgeFeatures: features, NodeFeatures: features})
-			counts, _ := errand{Stream: stream, Settings: small, Steps: 10, Spawn: ranks, Count: true}.onGPU(t)
+			s := small
+			if s.Batch = 4; ranks > 1 {
+				s.Width = defaults.Width // which decides the number of buckets
+			}
+			counts, _ := errand{Stream: stream, Settings: s, Steps: 10, Spawn: ranks, Count: true}.onGPU(t)
 			c := counts[0]
 			t.Logf("%d features, %d ranks: %v", features, ranks, c)
 			// The host polls only to reuse a batch's staging memory, with over a step still queued behind it.

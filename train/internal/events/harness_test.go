@@ -1,26 +1,34 @@
 package events
 
 import (
-	"context"
-	"math"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/weftgraph/weft/graph"
 	"github.com/weftgraph/weft/internal/need"
 	"github.com/weftgraph/weft/io"
 	"github.com/weftgraph/weft/kernels"
-	"github.com/weftgraph/weft/kernels/cpu"
-	"github.com/weftgraph/weft/nn"
-	"github.com/weftgraph/weft/spmd"
 	"github.com/weftgraph/weft/train/internal/workload"
+	"github.com/weftgraph/weft/train/internal/worktest"
 )
 
-var (
-	defaults = workload.Settings{Model: "tgn", Batch: 200, Width: 100, Heads: 2, Neighbours: 10, Dropout: 0.1, PairFeatures: true}
-	small    = workload.Settings{Model: "tgn", Batch: 20, Width: 8, Heads: 2, Neighbours: 10, Dropout: 0.1, PairFeatures: true}
-)
+var defaults = workload.Settings{
+	Model: "tgn", Batch: 200, LearningRate: 1e-3, Width: 100, Heads: 2, Neighbours: 10, Dropout: 0.1, PairFeatures: true, Pipeline: true, Prefetch: true, Buckets: true,
+	Sample: "recent", SampleOn: "host", Exchange: "auto", Owners: "modulo", Staleness: "1", Mitigation: 1,
+}
+
+var small = func() workload.Settings {
+	s := defaults
+	s.Batch, s.Width = 20, 8
+	return s
+}()
+
+// tiny leaves the weights as they are, so that every step's gradients are of the same weights on any number of ranks.
+func tiny(model string) workload.Settings {
+	s := small
+	s.Model, s.Neighbours, s.LearningRate = model, 3, 0
+	return s
+}
 
 // generated returns a stream with features, loops and many tied times.
 func generated(events int) *graph.Events {
@@ -49,36 +57,25 @@ func clone(e *graph.Events) *graph.Events {
 // alone runs a function as the only rank, on the CPU.
 func alone(t *testing.T, program func(rank workload.Rank)) {
 	t.Helper()
-	device, err := cpu.Open(1)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer device.Close()
-	world := spmd.Alone()
-	if err := world.Run(t.Context(), time.Minute, func(context.Context) error {
-		program(workload.Rank{Team: world.NewTeam(device, nil), Stream: device.NewStream()})
-		return nil
-	}, func(error) {}); err != nil {
-		t.Fatal(err)
-	}
+	worktest.OnRanks(t, 1, "", program)
 }
 
+// mustNew gives a rank its share of the edge features.
 func mustNew(rank workload.Rank, stream *graph.Events, settings workload.Settings, statistics *Statistics) *Workload {
-	w, err := New(rank, clone(stream), settings, statistics)
+	share, world := clone(stream), rank.Team.World()
+	share.EdgeFeatures.Values = nil
+	for event := world.Rank(); event < stream.Len(); event += world.Size() {
+		share.EdgeFeatures.Values = append(share.EdgeFeatures.Values, stream.EdgeFeatures.Row(event)...)
+	}
+	w, err := New(rank, share, settings, statistics)
 	if err != nil {
 		panic(err)
 	}
 	return w
 }
 
-func (w *Workload) download(m kernels.Matrix) []float32 {
-	values := make([]float32, m.Rows()*m.Cols())
-	kernels.Download(w.Stream, values, m)
-	return values
-}
-
 func (w *Workload) byName(flat kernels.Matrix) map[string][]float32 {
-	values, named := w.download(flat), map[string][]float32{}
+	values, named := worktest.Download(w.Stream, flat), map[string][]float32{}
 	for _, p := range w.params.List() {
 		from, to := p.Span()
 		named[p.Name()] = values[from:to]
@@ -88,40 +85,25 @@ func (w *Workload) byName(flat kernels.Matrix) map[string][]float32 {
 
 // learner returns a function that takes a step as the loop does.
 func (w *Workload) learner() func(step int) {
-	adam, loss := nn.NewAdam(w.params, 1e-3), kernels.Alloc[float32](w.Stream.Device(), 1, 1)
+	optimiser, loss := workload.NewOptimiser(w.Rank, w.params, w.settings), kernels.Alloc[float32](w.Stream.Device(), 1, 1)
 	return func(step int) {
-		w.Learn(1, step, loss)
-		w.Team.AllReduce(w.Stream, w.params.Grads()).Wait(w.Stream)
-		adam.Step()
+		w.Learn(1, step, loss, optimiser)
+		optimiser.Step()
 	}
 }
 
 // learnSteps trains as the loop does, and returns each step's gradients and loss by name.
-func (w *Workload) learnSteps(steps int) (taken []map[string][]float32) {
-	adam, loss := nn.NewAdam(w.params, 1e-3), kernels.Alloc[float32](w.Stream.Device(), 1, 1)
-	for step := range steps {
+func (w *Workload) learnSteps(count int) (taken steps) {
+	optimiser, loss := workload.NewOptimiser(w.Rank, w.params, w.settings), kernels.Alloc[float32](w.Stream.Device(), 1, 1)
+	for step := range count {
 		kernels.Run(w.Stream, kernels.Sum{Out: loss})
-		w.Learn(1, step, loss)
-		w.Team.AllReduce(w.Stream, w.params.Grads()).Wait(w.Stream)
+		w.Learn(1, step, loss, optimiser)
+		optimiser.Sum()
 		w.Team.AllReduce(w.Stream, loss).Wait(w.Stream)
 		taken = append(taken, w.byName(w.params.Grads()))
-		taken[step]["loss"] = w.download(loss)
-		adam.Step()
+		taken[step]["loss"] = worktest.Download(w.Stream, loss)
+		optimiser.Adam.Step()
 	}
+	w.abandon()
 	return taken
-}
-
-// distance is ‖got − want‖/‖want‖, and is infinite for a NaN or another length.
-func distance(got, want []float32) float64 {
-	if len(got) != len(want) || len(want) == 0 {
-		return math.Inf(1)
-	}
-	var miss, size float64
-	for i, x := range want {
-		miss, size = miss+math.Pow(float64(got[i]-x), 2), size+float64(x)*float64(x)
-	}
-	if math.IsNaN(miss) {
-		return math.Inf(1)
-	}
-	return math.Sqrt(miss / max(size, 1e-60))
 }

@@ -14,7 +14,9 @@ import (
 	"github.com/weftgraph/weft/internal/random"
 	"github.com/weftgraph/weft/kernels"
 	"github.com/weftgraph/weft/nn"
+	"github.com/weftgraph/weft/plan"
 	"github.com/weftgraph/weft/train/internal/workload"
+	"github.com/weftgraph/weft/train/internal/worktest"
 )
 
 var update = flag.Bool("update", false, "make the fixture in testdata again, with PyTorch")
@@ -70,19 +72,20 @@ func checkParity(t *testing.T, base string) {
 		}
 		adam, loss := nn.NewAdam(w.params, 1e-3), kernels.Alloc[float32](w.Stream.Device(), 1, 1)
 		w.state.clear()
+		w.begin(w.newPass(plan.Span{To: len(c.Negatives)}, 1))
+		defer w.Close()
 		for step := range paritySteps {
 			var logits []float32
-			span := w.training.Batch(step, c.Settings.Batch)
-			w.run(span, 0, true, func(z nn.Tensor, events int) {
-				logits = w.download(z.Matrix())
-				w.differentiate(loss, z, events, span)
+			w.run(step, func(z nn.Tensor, b *batch) {
+				logits = worktest.Download(w.Stream, z.Matrix())
+				w.differentiate(loss, z, b, nil)
 			})
 			got := w.byName(w.params.Grads())
 			got["logits"] = logits
 			for name, values := range got {
 				var want []float32
 				err := answers.Read(fmt.Sprintf("%d.%s.npy", step, name), &want)
-				d := distance(values, want)
+				d := worktest.Distance(values, want)
 				if worst, compared = max(worst, d), compared+1; err != nil || d > 1e-4 {
 					t.Errorf("step %d, %s: relative error %.2g (%v)", step, name, d, err)
 				}

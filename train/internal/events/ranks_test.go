@@ -22,6 +22,7 @@ import (
 type errand struct {
 	Stream   *graph.Events
 	Settings workload.Settings
+	Variants []workload.Settings // to take in turn, in place of Settings
 	Steps    int
 	Spawn    int // ranks to start, as -n does
 	Device   string
@@ -78,13 +79,20 @@ func runErrand(path string) error {
 		if err != nil {
 			return err
 		}
-		w := mustNew(workload.Rank{Team: station.Team, Stream: station.Device.NewStream()}, e.Stream, e.Settings, nil)
-		take := w.learnSteps
-		if e.Count {
-			take = w.countSteadySteps
+		if e.Variants == nil {
+			e.Variants = []workload.Settings{e.Settings}
 		}
-		if steps := take(e.Steps); world.Rank() == world.Size()-1 {
-			err = writeJSON(path+".out", steps)
+		rank, taken := workload.Rank{Team: station.Team, Stream: station.Device.NewStream()}, steps{}
+		for _, settings := range e.Variants {
+			w := mustNew(rank, e.Stream, settings, nil)
+			take := w.learnSteps
+			if e.Count {
+				take = w.countSteadySteps
+			}
+			taken = append(taken, take(e.Steps)...)
+		}
+		if world.Rank() == world.Size()-1 {
+			err = writeJSON(path+".out", taken)
 		}
 		return cmp.Or(err, station.Close())
 	}, func(error) {})
@@ -99,7 +107,7 @@ func (e errand) run(t *testing.T, command *exec.Cmd) (steps []map[string][]float
 	if out, err := command.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	if err := readJSON(path+".out", &steps); err != nil || len(steps) != e.Steps {
+	if err := readJSON(path+".out", &steps); err != nil || len(steps) != e.Steps*max(len(e.Variants), 1) {
 		t.Fatalf("%d steps came back: %v", len(steps), err)
 	}
 	return steps
@@ -120,16 +128,8 @@ func checkRanks(t *testing.T, stream *graph.Events, settings workload.Settings) 
 	for _, ranks := range []int{2, 3} {
 		local := e
 		local.Spawn = ranks
-		got, worst := local.run(t, exec.Command(os.Args[0])), 0.0
-		for step := range one {
-			for name, want := range one[step] {
-				d := distance(got[step][name], want)
-				if worst = max(worst, d); d > 1e-5 {
-					t.Errorf("%d ranks, step %d, %s: relative error %.2g", ranks, step, name, d)
-				}
-			}
-		}
-		t.Logf("%d ranks at batch %d: worst relative error %.2g", ranks, e.Settings.Batch, worst)
+		got := local.run(t, exec.Command(os.Args[0]))
+		t.Logf("%d ranks at batch %d: worst relative error %.2g", ranks, e.Settings.Batch, checkClose(t, got, one, 1e-5))
 		for _, mpi := range need.MPIs {
 			t.Run(fmt.Sprint(mpi, ranks), func(t *testing.T) {
 				if !reflect.DeepEqual(e.run(t, need.Mpirun(t, mpi, ranks, os.Args[0])), got) {

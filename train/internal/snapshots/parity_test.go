@@ -13,6 +13,7 @@ import (
 	"github.com/weftgraph/weft/io"
 	"github.com/weftgraph/weft/nn"
 	"github.com/weftgraph/weft/train/internal/workload"
+	"github.com/weftgraph/weft/train/internal/worktest"
 )
 
 // A parityCase is all that bench/peers/snapshots_parity.py gets beside the dataset, which it reads for itself.
@@ -39,7 +40,7 @@ func (w *Workload) outcome(windows []int) map[string][]float32 {
 	named["loss"] = []float32{float32(loss)}
 	w.prepare([][]int{windows}, nil)
 	w.run(windows, func(predictions nn.Tensor, _ []*sample) {
-		named["predictions"] = append(named["predictions"], w.download(predictions.Matrix())...)
+		named["predictions"] = append(named["predictions"], worktest.Download(w.Stream, predictions.Matrix())...)
 	})
 	return named
 }
@@ -72,7 +73,7 @@ func TestMatchesPyTorch(t *testing.T) {
 	for _, model := range []string{"tgcn", "gcrn-m2", "evolvegcn-o"} {
 		c.Settings = settingsFor(model, "forecast")
 		onRanks(t, 1, dataset, c.Settings, func(w *Workload) {
-			c.Statistics, c.Weights[model] = w.statistics, w.byParameter(w.download(w.params.Weights()))
+			c.Statistics, c.Weights[model] = w.statistics, w.byParameter(worktest.Download(w.Stream, w.params.Weights()))
 			got[model] = w.outcome(c.Windows)
 		})
 	}
@@ -88,7 +89,7 @@ func TestMatchesPyTorch(t *testing.T) {
 		for name, values := range arrays {
 			var want []float32
 			err := answers.Read(model+"."+name+".npy", &want)
-			d := distance(values, want)
+			d := worktest.Distance(values, want)
 			if worst, compared = max(worst, d), compared+1; err != nil || d > 1e-4 {
 				t.Errorf("%s, %s: relative error %.2g (%v)", model, name, d, err)
 			}

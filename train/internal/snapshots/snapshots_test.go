@@ -14,8 +14,8 @@ import (
 	"github.com/weftgraph/weft/io"
 	"github.com/weftgraph/weft/kernels"
 	"github.com/weftgraph/weft/model"
-	"github.com/weftgraph/weft/nn"
 	"github.com/weftgraph/weft/train/internal/workload"
+	"github.com/weftgraph/weft/train/internal/worktest"
 )
 
 // variants returns every model, with every task, aggregator, depth and way of forecasting taken in turn.
@@ -42,7 +42,7 @@ func TestEveryModelMatchesFiniteDifferences(t *testing.T) {
 	for _, s := range variants() {
 		onRanks(t, 1, dataset, s, func(w *Workload) {
 			// Larger weights give the deeper layers slopes that stand clear of rounding, and no bias is left on a rectifier's bend.
-			weights := w.download(w.params.Weights())
+			weights := worktest.Download(w.Stream, w.params.Weights())
 			for i := range weights {
 				weights[i] = 1.5*weights[i] + float32(random.Seed(2).At(i).Normal()/5)
 			}
@@ -103,14 +103,13 @@ func sparseLinks(t *testing.T) *io.Dataset {
 
 // epoch trains as the loop does, and returns each step's loss, and then the validation score.
 func (w *Workload) epoch() (figures []float32) {
-	adam, losses := nn.NewAdam(w.params, 1e-3), kernels.Alloc[float32](w.Stream.Device(), w.Steps(1), 1)
+	optimiser, losses := workload.NewOptimiser(w.Rank, w.params, w.settings), kernels.Alloc[float32](w.Stream.Device(), w.Steps(1), 1)
 	kernels.Run(w.Stream, kernels.Sum{Out: losses})
 	for step := range w.Steps(1) {
-		w.Learn(1, step, losses.RowRange(step, step+1))
-		w.Team.AllReduce(w.Stream, w.params.Grads()).Wait(w.Stream)
-		adam.Step()
+		w.Learn(1, step, losses.RowRange(step, step+1), optimiser)
+		optimiser.Step()
 	}
-	return append(w.download(losses), float32(w.Evaluate(workload.Validation).Merit()))
+	return append(worktest.Download(w.Stream, losses), float32(w.Evaluate(workload.Validation).Merit()))
 }
 
 func TestReuseChangesNoResult(t *testing.T) {
@@ -138,7 +137,7 @@ func TestReuseChangesNoResult(t *testing.T) {
 					t.Errorf("%s: figure %d is %v with reuse, and %v without", label(s), step, figures[0][step], loss)
 				}
 			}
-			if d := distance(grads[0], grads[1]); d > 1e-5 {
+			if d := worktest.Distance(grads[0], grads[1]); d > 1e-5 {
 				t.Errorf("%s: the gradients differ by %.2g", label(s), d)
 			}
 			if dataset == idle && s.Model != "evolvegcn-h" && rows[0] > rows[1]*2/3 {
@@ -165,7 +164,7 @@ func TestRanksGiveOneRanksGradients(t *testing.T) {
 				}
 				if _, grads := w.gradients(windows, 4); ranks == 1 {
 					want = grads
-				} else if d := distance(grads, want); rank == 0 {
+				} else if d := worktest.Distance(grads, want); rank == 0 {
 					if worst = max(worst, d); d > 1e-5 {
 						t.Errorf("%s: %d ranks differ from one by %.2g", label(s), ranks, d)
 					}
@@ -209,9 +208,9 @@ func TestNodeBatchesCoverEveryNodeOnce(t *testing.T) {
 				loss := kernels.Alloc[float32](w.Stream.Device(), 1, 1)
 				kernels.Run(w.Stream, kernels.Sum{Out: loss})
 				for step := range w.Steps(1) {
-					w.Learn(1, step, loss)
+					w.Learn(1, step, loss, new(workload.Optimiser))
 				}
-				merits[i], losses[i] = w.Evaluate(workload.Test).Merit(), float64(w.download(loss)[0])/float64(w.Steps(1))
+				merits[i], losses[i] = w.Evaluate(workload.Test).Merit(), float64(worktest.Download(w.Stream, loss)[0])/float64(w.Steps(1))
 			})
 		}
 		if !(math.Abs(merits[0]-merits[1])+math.Abs(losses[0]-losses[1]) < 1e-4) {

@@ -17,6 +17,8 @@ import (
 type Optimiser struct {
 	Rank
 	Adam *nn.Adam
+	// Done is told of each gradient that is complete, by a step's last backward pass.
+	Done func(*nn.Param)
 
 	grads    kernels.Matrix
 	late     kernels.Matrix // the step before's gradients, with --late-gradients
@@ -34,11 +36,12 @@ type bucket struct {
 }
 
 // leastBucket is the floats below which a collective costs more than it hides.
-const leastBucket = 24 << 10
+const leastBucket = 32 << 10
 
 // NewOptimiser returns an optimiser for parameters that have been placed.
 func NewOptimiser(rank Rank, params *nn.Params, s Settings) *Optimiser {
 	o := &Optimiser{Rank: rank, Adam: nn.NewAdam(params, s.LearningRate), grads: params.Grads(), bucketOf: map[*nn.Param]int{}}
+	o.Done = o.done
 	device, size := rank.Stream.Device(), o.grads.Cols()
 	if s.LateGradients {
 		o.late = kernels.Alloc[float32](device, 1, size)
@@ -62,8 +65,7 @@ func NewOptimiser(rank Rank, params *nn.Params, s Settings) *Optimiser {
 	return o
 }
 
-// Done tells the optimiser that a gradient is complete. A step's last backward pass may call it.
-func (o *Optimiser) Done(p *nn.Param) {
+func (o *Optimiser) done(p *nn.Param) {
 	if o.late.Cols() > 0 {
 		return
 	}

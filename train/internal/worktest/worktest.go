@@ -1,0 +1,73 @@
+// Package worktest is what the workloads' tests share. Only tests import it.
+package worktest
+
+import (
+	"context"
+	"math"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/weftgraph/weft/kernels"
+	"github.com/weftgraph/weft/kernels/cpu"
+	"github.com/weftgraph/weft/spmd"
+	"github.com/weftgraph/weft/train/internal/workload"
+)
+
+// OnRanks runs a program on the CPU of each of some ranks, as goroutines over real shared memory.
+// Unless it is empty, slow is passed to [spmd.World.Slow].
+func OnRanks(t testing.TB, ranks int, slow string, program func(workload.Rank)) {
+	t.Helper()
+	segment, err := spmd.NewSegment(ranks)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer segment.Close()
+	var group sync.WaitGroup
+	for rank := range ranks {
+		world, err := spmd.Attach(segment, rank, ranks)
+		if err == nil && slow != "" {
+			err = world.Slow(slow)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		device, err := cpu.Open(1)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer device.Close()
+		group.Go(func() {
+			_ = world.Run(t.Context(), 2*time.Minute, func(context.Context) error {
+				program(workload.Rank{Team: world.NewTeam(device, nil), Stream: device.NewStream()})
+				world.Barrier()
+				return nil
+			}, func(err error) { t.Error(err) })
+		})
+	}
+	if group.Wait(); t.Failed() {
+		t.FailNow()
+	}
+}
+
+// Download returns a dense matrix's values.
+func Download(stream *kernels.Stream, m kernels.Matrix) []float32 {
+	values := make([]float32, m.Rows()*m.Cols())
+	kernels.Download(stream, values, m)
+	return values
+}
+
+// Distance is ‖got − want‖/‖want‖, and is infinite for a NaN, another length or none.
+func Distance(got, want []float32) float64 {
+	if len(got) != len(want) || len(want) == 0 {
+		return math.Inf(1)
+	}
+	var miss, size float64
+	for i, x := range want {
+		miss, size = miss+math.Pow(float64(got[i]-x), 2), size+float64(x)*float64(x)
+	}
+	if math.IsNaN(miss) {
+		return math.Inf(1)
+	}
+	return math.Sqrt(miss / max(size, 1e-60))
+}
