@@ -49,6 +49,10 @@ var parts = []part{
 	{name: "scheduled-ap", run: setup.scheduledAccuracy, needsData: true, allCores: true},
 	{name: "partitions", run: setup.partitions, needsData: true},
 	{name: "huge", run: setup.huge},
+	{name: "traffic", run: setup.traffic, needsData: true, allCores: true},
+	{name: "overlap", run: setup.overlap, rounds: 3, needsData: true, allCores: true},
+	{name: "models-ap", run: setup.modelAccuracy, needsData: true},
+	{name: "inexact-ap", run: setup.inexactAccuracy, needsData: true},
 }
 
 func main() {

@@ -103,7 +103,7 @@ func TestOverlapChangesNoBitOfWhatIsLearned(t *testing.T) {
 		for _, lag := range []string{"1", "4"} {
 			s := tiny(name)
 			s.LearningRate, s.Batch, s.Staleness, s.LateGradients = 1e-2, 5, lag, lag != "1"
-			all, hashes := combinations(s, "range"), map[[32]byte]bool{}
+			all, hashes := combinations(s, "mincut"), map[[32]byte]bool{}
 			worktest.OnRanks(t, 2, "jitter=200us", func(rank workload.Rank) {
 				for _, s := range all {
 					w := mustNew(rank, generated(100), s, nil)

@@ -22,10 +22,12 @@ func (w *Workload) stretch(batches int) plan.Span {
 	return plan.Span{From: w.training.Batch(first, w.settings.Batch).From, To: w.training.Batch(last, w.settings.Batch).To}
 }
 
-// rehearse samples some training batches as the plan stands, and moves nothing.
+// rehearse samples some training batches as the plan stands, and moves nothing. It always
+// prefetches, so that --pipeline changes no decision.
 func (w *Workload) rehearse(span plan.Span, visit func(b *batch)) {
 	s, p := w.sampler, w.newPass(span, 1)
 	s.homes, s.replicated = w.plan.Homes(w.stream.Nodes), w.plan.State.Exchange == "replicate"
+	p.ahead = true
 	s.begin(p)
 	for number := range p.batches() + p.lag {
 		s.sample(number, w.slots[0])
