@@ -14,63 +14,88 @@ import (
 
 // columns says where an event's parts stand in a row.
 type columns struct {
+	width    int
 	ends     [2]int // source and destination
 	time     int
+	label    int // or -1
 	features []int
 	weighs   bool     // whether the one feature is a weight
-	header   []string // nil if the first row is an event
+	header   []string // nil if there is none
+	atHeader bool     // whether the header is the first row, and not a line above it
 	counting bool     // whether the first row is taken for an event, but may be pandas' header
-	guessed  bool     // taken to be src, dst, time for want of any other word
+	guessed  bool     // whether only the rows can show that the last column is the time
+
+	layout      string // the name of a recognised one
+	separateIDs bool   // whether that layout numbers sources and destinations apart
+	structure   string // as KONECT's first line has it
 }
 
-var usualNames = map[string][]string{
-	"src":  {"src", "source", "from", "u", "user", "sender", "head"},
-	"dst":  {"dst", "destination", "dest", "target", "to", "v", "i", "item", "receiver", "recipient", "tail"},
-	"time": {"time", "timestamp", "ts", "t", "date", "datetime"},
-}
-
-var requiredRoles = []string{"src", "dst", "time"}
-
-// findColumns reads --columns, or failing that the header, against a table's first row. Beside the
-// required roles there is one more: "feature" or "weight".
-func findColumns(spec, extra string, first *table.Reader) (columns, error) {
-	var c columns
-	for _, cell := range first.Cells {
-		c.header = append(c.header, string(cell))
-	}
-	var roles map[string][]int
-	var err error
-	known := append(slices.Clone(requiredRoles), extra)
-	byName := strings.Contains(spec, "=")
-	usual, isUsual := rolesOfUsualNames(c.header)
+// rolesInHeader reports whether names are a header: the one that --columns picks from, or else one of known names.
+func rolesInHeader(spec string, extra, names []string) (map[string][]int, bool) {
 	switch {
-	case byName:
-		roles, err = rolesByName(spec, known, c.header)
-	case spec != "":
-		roles, err = rolesInOrder(spec, known, len(c.header))
-	default:
-		if roles = usual; isUsual {
-			break
-		}
-		if first.Wordy() || len(c.header) != 3 {
-			return c, first.Errorf("cannot tell which columns of %q are the source, the destination and the time; name them with --columns, in order (src,dst,_,time) or by header (src=NAME,dst=NAME,time=NAME)",
-				abridge(bytes.Join(first.Cells, []byte(", "))))
-		}
-		roles, c.guessed = map[string][]int{"src": {0}, "dst": {1}, "time": {2}}, true
+	case spec == "":
+		return rolesOfKnownNames(names)
+	case strings.Contains(spec, "="):
+		roles, err := rolesByName(spec, slices.Concat(requiredRoles, extra), names)
+		return roles, err == nil && checkCounts(roles, requiredRoles) == nil
 	}
-	err = cmp.Or(err, checkCounts(roles, requiredRoles))
-	for _, role := range requiredRoles {
-		if err == nil && !byName && isUsual && roles[role][0] != usual[role][0] {
-			err = fmt.Errorf("the header has its %s in column %d; to overrule it, name the columns by header, as in %s=NAME", role, usual[role][0]+1, role)
+	return rolesOfUsualNames(names)
+}
+
+// findColumns reads --columns, or failing that the header or the layout, against a table's first row.
+// The extra roles are those that may be named beside the required ones.
+func findColumns(spec string, extra []string, first *table.Reader) (c columns, err error) {
+	c = columns{width: len(first.Cells), label: -1, header: texts(first.Cells), atHeader: true}
+	c.structure, _ = first.Konect()
+	known, inOrder := slices.Concat(requiredRoles, extra), spec != "" && !strings.Contains(spec, "=")
+	roles, named := rolesInHeader(spec, extra, c.header)
+	widened := false
+	if !named && !inOrder && (spec != "" || !first.Wordy()) {
+		first.TakeHeading(func(names []string) bool {
+			header := spread(slices.Clone(names), c.width)
+			if roles, named = rolesInHeader(spec, extra, header); named && len(header) == c.width {
+				c.header, c.atHeader, widened = header, false, len(names) < c.width
+			}
+			named = !c.atHeader
+			return named
+		})
+	}
+	switch {
+	case inOrder:
+		usual := roles
+		roles, err = rolesInOrder(spec, known, c.width)
+		err = cmp.Or(err, checkCounts(roles, requiredRoles))
+		for _, role := range requiredRoles {
+			if err == nil && named && roles[role][0] != usual[role][0] {
+				err = fmt.Errorf("the header has its %s in column %d; to overrule it, name the columns by header, as in %s=NAME", role, usual[role][0]+1, role)
+			}
 		}
+	case spec != "":
+		roles, err = rolesByName(spec, known, c.header)
+		err = cmp.Or(err, checkCounts(roles, requiredRoles))
+	case !named:
+		if likely, err := c.guess(first); !likely {
+			return c, cmp.Or(err, first.Errorf("cannot tell which columns of %q are the source, the destination and the time; name them with --columns, in order (src,dst,_,time) or by header (src=NAME,dst=NAME,time=NAME)",
+				abridge(bytes.Join(first.Cells, []byte(", ")))))
+		}
+		c.header, c.atHeader, c.counting = nil, false, counts(c.header)
+		return c, nil
 	}
 	if err != nil {
 		return c, usage.Errorf("%w", first.Errorf("--columns %s: %w", spec, err))
 	}
-	c.ends, c.time, c.features = [2]int{roles["src"][0], roles["dst"][0]}, roles["time"][0], roles[extra]
-	c.weighs = roles["weight"] != nil
-	if !byName && !isUsual && (!first.Wordy() || c.header[c.time] == "") && (c.header[0] != "" || !counts(c.header[1:])) {
-		c.header, c.counting = nil, counts(c.header)
+	c.ends, c.time = [2]int{roles["src"][0], roles["dst"][0]}, roles["time"][0]
+	c.features, c.weighs = append(roles["feature"], roles["weight"]...), roles["weight"] != nil
+	if roles["label"] != nil {
+		c.label = roles["label"][0]
+	}
+	if spec == "" {
+		if c.recognise(widened); !slices.Contains(extra, "feature") {
+			c.features, c.label = nil, -1
+		}
+	}
+	if !named && !first.AtHeader() && (!first.Wordy() || c.header[c.time] == "") && (c.header[0] != "" || !counts(c.header[1:])) {
+		c.header, c.atHeader, c.counting = nil, false, counts(c.header)
 	}
 	return c, nil
 }
@@ -105,8 +130,10 @@ func checkCounts(roles map[string][]int, required []string) error {
 			return fmt.Errorf("%s must be named once, not %d times", role, len(roles[role]))
 		}
 	}
-	if len(roles["weight"]) > 1 {
-		return fmt.Errorf("weight may be named once, not %d times", len(roles["weight"]))
+	for _, role := range []string{"weight", "label"} {
+		if len(roles[role]) > 1 {
+			return fmt.Errorf("%s may be named once, not %d times", role, len(roles[role]))
+		}
 	}
 	return nil
 }
@@ -126,13 +153,14 @@ func rolesByName(spec string, known, header []string) (map[string][]int, error) 
 		if column < 0 {
 			return nil, fmt.Errorf("the header has no column %q, only %s", name, abridge([]byte(strings.Join(header, ", "))))
 		}
-		if slices.Contains(header[column+1:], header[column]) {
+		namesakes := columnsNamed(header, header[column:column+1]) // an array or a list of features has many
+		if len(namesakes) > 1 && role != "feature" {
 			return nil, fmt.Errorf("the header has two columns %q; name the columns in order instead", name)
 		}
 		if taken[column] {
 			return nil, fmt.Errorf("column %q is named twice", name)
 		}
-		roles[role], taken[column] = append(roles[role], column), true
+		roles[role], taken[column] = append(roles[role], namesakes...), true
 	}
 	return roles, nil
 }
@@ -159,66 +187,39 @@ func rolesInOrder(spec string, known []string, width int) (map[string][]int, err
 	return roles, nil
 }
 
-// rolesOfUsualNames reports whether a header names each role exactly once.
-func rolesOfUsualNames(header []string) (map[string][]int, bool) {
-	roles := map[string][]int{}
-	for column, cell := range header {
-		name := strings.TrimRight(strings.TrimSuffix(strings.ToLower(strings.TrimLeft(cell, "#%")), "id"), " _-")
-		for role, names := range usualNames {
-			if slices.Contains(names, name) {
-				roles[role] = append(roles[role], column)
-			}
-		}
+func (c *columns) name(column int) string {
+	if c.header != nil && c.header[column] != "" {
+		return fmt.Sprintf("%q", c.header[column])
 	}
-	return roles, !slices.ContainsFunc(requiredRoles, func(role string) bool { return len(roles[role]) != 1 })
+	return fmt.Sprintf("column %d", column+1)
 }
 
 // describe says what was understood, and what is left unread.
-func (c columns) describe(width int) string {
-	name := func(column int) string {
-		if c.header != nil && c.header[column] != "" {
-			return fmt.Sprintf("%q", c.header[column])
-		}
-		return fmt.Sprintf("column %d", column+1)
+func (c *columns) describe() string {
+	text := fmt.Sprintf("src is %s, dst is %s, time is %s", c.name(c.ends[0]), c.name(c.ends[1]), c.name(c.time))
+	if c.layout != "" {
+		text = "the layout is that of " + c.layout + ": " + text
 	}
-	text := fmt.Sprintf("src is %s, dst is %s, time is %s", name(c.ends[0]), name(c.ends[1]), name(c.time))
+	used := make([]bool, c.width)
+	for _, column := range append([]int{c.ends[0], c.ends[1], c.time}, c.features...) {
+		used[column] = true
+	}
+	if c.label >= 0 {
+		text, used[c.label] = text+", label is "+c.name(c.label), true
+	}
 	if c.weighs {
-		text += ", weight is " + name(c.features[0])
+		text += ", weight is " + c.name(c.features[0])
 	} else if len(c.features) > 0 {
 		text += fmt.Sprintf(", %d more are features", len(c.features))
 	}
-	if unread := width - 3 - len(c.features); unread > 0 {
-		text += fmt.Sprintf("; columns left unread: %d", unread)
+	var unread []string
+	for column := range used {
+		if !used[column] {
+			unread = append(unread, c.name(column))
+		}
+	}
+	if unread != nil {
+		text += fmt.Sprintf("; columns left unread: %d (%s)", len(unread), table.List(slices.Compact(unread)))
 	}
 	return text
-}
-
-// A timeLikeness watches a column for the signs of a time: numbers or dates, in order, or as large as Unix times.
-type timeLikeness struct {
-	unfit, unordered, varies, small bool
-	rows                            int
-	last                            int64
-}
-
-func (l *timeLikeness) see(cell []byte) {
-	if l.unfit || l.unordered && l.small {
-		return
-	}
-	t, ok := table.ParseTime(cell)
-	l.unfit, l.small = !ok, l.small || !t.Date && t.Whole < 1e8
-	if l.rows++; l.rows > 1 {
-		l.unordered, l.varies = l.unordered || t.Whole < l.last, l.varies || t.Whole != l.last
-	}
-	l.last = t.Whole
-}
-
-// score ranks the columns of a file without a header.
-func (l *timeLikeness) score() (score int) {
-	if !l.unfit && !l.unordered && l.varies {
-		score++
-	}
-	if !l.unfit && !l.small {
-		score += 2
-	}
-	return score
 }

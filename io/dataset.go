@@ -44,6 +44,12 @@ type Manifest struct {
 	NodeBalance       float64    `json:"node_balance,omitempty"`       // the most owned nodes in a part, over the mean
 	EdgeBalance       float64    `json:"edge_balance,omitempty"`       // the most arcs in a part, over the mean
 
+	// A dataset of events may have Classes for its nodes, and EventClasses. Its Fingerprint leaves their labels out.
+	EventClasses     []string `json:"event_classes,omitempty"`
+	LabelFingerprint string   `json:"label_fingerprint,omitempty"`
+	// SkippedRows counts the bad rows that the import dropped.
+	SkippedRows int `json:"skipped_rows,omitempty"`
+
 	// Fingerprint is a hash of the content, however it was cut into shards. A static graph's is a hash of its shards.
 	Fingerprint string  `json:"fingerprint"`
 	Shards      []shard `json:"shards"`

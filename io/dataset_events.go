@@ -25,6 +25,7 @@ func (s *EventSet) Describe() Manifest {
 		Stamp: datasetFormat.stamp(), Kind: "events", Nodes: s.Nodes, Events: s.Len(),
 		TimeSpanSeconds: s.Seconds(s.Time[s.Len()-1] - s.Time[0]), TicksPerSecond: s.TicksPerSecond,
 		Bipartite: s.IDs.Sides != nil, EdgeFeatures: s.EdgeFeatures.Width, NodeFeatures: s.NodeFeatures.Width,
+		Classes: s.NodeLabels.Classes, EventClasses: s.EventLabels.Classes, LabelFingerprint: s.labelFingerprint(), SkippedRows: s.skipped,
 		Fingerprint: fmt.Sprintf("%x", h.Sum(nil)),
 	}
 }
@@ -69,11 +70,15 @@ func (s *EventSet) Save(ctx context.Context, dir string, force bool) (*Dataset, 
 			hdf5.Write(f, "time", s.Time[from:to], 0)
 			writeFeatures(f, s.EdgeFeatures, from, to)
 		})
+		if err == nil {
+			err = d.writeEventLabels(ctx, scratch, s.EventLabels)
+		}
 		if err != nil {
 			return err
 		}
 		return d.writeTable(ctx, scratch, "nodes", s.Nodes, 24+4*d.NodeFeatures, func(f *hdf5.File, from, to int) {
 			s.IDs.write(f, from, to)
+			s.NodeLabels.write(f, from, to)
 			writeFeatures(f, s.NodeFeatures, from, to)
 		})
 	})
@@ -96,7 +101,7 @@ func (d *Dataset) ReadEvents() (*EventSet, error) {
 	if d.Kind != "events" {
 		return nil, fmt.Errorf("%s holds %s, not events", d.dir, d.Kind)
 	}
-	s := &EventSet{Events: &graph.Events{
+	s := &EventSet{skipped: d.SkippedRows, Events: &graph.Events{
 		Nodes: d.Nodes, TicksPerSecond: d.TicksPerSecond,
 		Src: make([]int32, d.Events), Dst: make([]int32, d.Events), Time: make([]int64, d.Events),
 		EdgeFeatures: graph.Features{Width: d.EdgeFeatures, Values: make([]float32, d.Events*d.EdgeFeatures)},
@@ -121,6 +126,9 @@ func (d *Dataset) ReadEvents() (*EventSet, error) {
 		}
 		readFeatures(f, s.NodeFeatures, from, to)
 	})
+	if err == nil {
+		err = d.fillLabels(s)
+	}
 	if err == nil && (s.Len() == 0 || s.Describe().Fingerprint != d.Fingerprint) {
 		err = d.inconsistent()
 	}

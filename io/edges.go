@@ -69,12 +69,7 @@ type edgeColumns struct {
 	guessed bool
 }
 
-func texts(cells [][]byte) (list []string) {
-	for _, cell := range cells {
-		list = append(list, string(cell))
-	}
-	return list
-}
+var texts = table.Texts
 
 func isNumber(cell string) bool {
 	_, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
@@ -96,7 +91,7 @@ func usualEdgeRoles(header []string) (map[string][]int, bool) {
 func findEdgeColumns(spec string, first *table.Reader) (c edgeColumns, err error) {
 	known, cells := []string{"src", "dst", "weight"}, texts(first.Cells)
 	roles, isUsual := usualEdgeRoles(cells)
-	c = edgeColumns{weight: -1, width: len(cells), header: isUsual}
+	c = edgeColumns{weight: -1, width: len(cells), header: isUsual || first.AtHeader()}
 	switch {
 	case strings.Contains(spec, "="):
 		roles, err = rolesByName(spec, known, cells)
@@ -104,7 +99,7 @@ func findEdgeColumns(spec string, first *table.Reader) (c edgeColumns, err error
 	case spec != "":
 		roles, err = rolesInOrder(spec, known, c.width)
 	case isUsual:
-	case c.width == 2 || c.width == 3 && isNumber(cells[2]):
+	case !first.AtHeader() && (c.width == 2 || c.width == 3 && isNumber(cells[2])):
 		roles, err = rolesInOrder(strings.Join(known[:c.width], ","), known, c.width)
 		c.guessed = true
 	default:
@@ -132,6 +127,17 @@ func (c edgeColumns) describe() string {
 	return text
 }
 
+// weigh checks a row, and returns its edge without the ends.
+func (c edgeColumns) weigh(rows *table.Reader) (edge graph.Edge, err error) {
+	if edge.Weight, err = 1, checkEnds(rows, c.ends); err != nil || c.weight < 0 {
+		return edge, err
+	}
+	if edge.Weight, err = rows.Float(c.weight); err == nil && edge.Weight < 0 {
+		err = negativeWeight(rows, c.weight)
+	}
+	return edge, err
+}
+
 // readEdgeList reads a list from its first row on, at which rows stands. It returns a row's edge
 // as it is, with weight 1 if no column holds one.
 func readEdgeList(rows *table.Reader, spec string, node func(id []byte, side uint8) (int32, error)) (edges []graph.Edge, c edgeColumns, err error) {
@@ -146,24 +152,19 @@ func readEdgeList(rows *table.Reader, spec string, node func(id []byte, side uin
 		if unsure != nil && len(edges) > 0 && rows.Wordy() {
 			unsure = nil
 		}
-		edge := graph.Edge{Weight: 1}
-		for side, end := range [2]*int32{&edge.Src, &edge.Dst} {
-			id := rows.Cells[c.ends[side]]
-			if len(id) == 0 {
-				return nil, c, rows.Errorf("the %s in column %d is empty; mend or remove the row", requiredRoles[side], c.ends[side]+1)
-			}
-			if *end, err = node(id, uint8(side)); err != nil {
-				return nil, c, rows.Errorf("%w", err)
-			}
-		}
-		if c.weight >= 0 {
-			switch edge.Weight, err = rows.Float(c.weight); {
-			case err != nil:
+		edge, err := c.weigh(rows)
+		if err != nil {
+			if err = rows.Drop(err); err != nil {
 				return nil, c, err
-			case edge.Weight < 0:
-				return nil, c, negativeWeight(rows, c.weight)
-			case edge.Weight >= 1e8 && c.guessed:
-				return nil, c, rows.Errorf("%s may be a weight or a time; say which with --columns src,dst,weight or --columns src,dst,_", rows.Cells[c.weight])
+			}
+			continue
+		}
+		if edge.Weight >= 1e8 && c.guessed {
+			return nil, c, rows.Errorf("%s may be a weight or a time; say which with --columns src,dst,weight or --columns src,dst,_", rows.Cells[c.weight])
+		}
+		for side, end := range [2]*int32{&edge.Src, &edge.Dst} {
+			if *end, err = node(rows.Cells[c.ends[side]], uint8(side)); err != nil {
+				return nil, c, rows.Errorf("%w", err)
 			}
 		}
 		edges = append(edges, edge)

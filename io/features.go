@@ -3,8 +3,10 @@ package io
 import (
 	"context"
 	"fmt"
+	"os"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/weftgraph/weft/graph"
 	"github.com/weftgraph/weft/internal/usage"
@@ -12,14 +14,27 @@ import (
 )
 
 // addFeatures reads the files of features, while events and nodes are still in the file's order.
-func addFeatures(ctx context.Context, e *graph.Events, ids *numbering, o EventOptions, note func(string)) error {
-	if !o.Bipartite && o.SrcFeatures+o.DstFeatures != "" {
+func (r *eventReader) addFeatures(ctx context.Context) error {
+	e, o := r.events, r.EventOptions
+	if !r.ids.bipartite && o.SrcFeatures+o.DstFeatures != "" {
 		return usage.Errorf("--src-features and --dst-features need --bipartite; otherwise use --node-features")
 	}
+	if stem, _, _ := strings.Cut(r.firstPath, ".csv"); r.first.layout == dyglib && o.EdgeFeatures+o.NodeFeatures == "" {
+		for _, beside := range [][2]string{{"edge", stem + ".npy"}, {"node", stem + "_node.npy"}} {
+			if _, err := os.Stat(beside[1]); err == nil {
+				r.note(fmt.Sprintf("%s is not read; to use it, add --%s-features %[1]s", beside[1], beside[0]))
+			}
+		}
+	}
 	if o.EdgeFeatures != "" {
-		features, err := readEdgeFeatures(ctx, o.EdgeFeatures, e.Len())
-		if err != nil {
+		features, err := readEdgeFeatures(ctx, o.EdgeFeatures, e.Len()+r.bad.Count)
+		if err != nil && r.bad.Count > 0 {
+			return fmt.Errorf("%w (the %d bad rows of the event file count among the events)", err, r.bad.Count)
+		} else if err != nil {
 			return err
+		}
+		if r.bad.Count > 0 {
+			features.Values = pick(features.Values, features.Width, r.rowOf)
 		}
 		e.EdgeFeatures = sideBySide(e.EdgeFeatures, features, e.Len())
 	}
@@ -28,7 +43,7 @@ func addFeatures(ctx context.Context, e *graph.Events, ids *numbering, o EventOp
 		sides []uint8
 	}{{o.NodeFeatures, []uint8{0, 1}}, {o.SrcFeatures, []uint8{0}}, {o.DstFeatures, []uint8{1}}} {
 		if file.path != "" {
-			features, err := readNodeFeatures(ctx, file.path, ids, file.sides, note)
+			features, err := readNodeFeatures(ctx, file.path, r.ids, file.sides, r.note)
 			if err != nil {
 				return err
 			}
@@ -55,7 +70,7 @@ func sideBySide(a, b graph.Features, rows int) graph.Features {
 func readEdgeFeatures(ctx context.Context, path string, events int) (f graph.Features, err error) {
 	rows := 0
 	err = eachFeatureRow(ctx, path, false, func(_ []byte, row []float32) error {
-		f.Width, f.Values, rows = len(row), append(f.Values, row...), rows+1
+		f.Width, f.Values, rows = len(row), append(roomy(f.Values, len(row)), row...), rows+1
 		return nil
 	})
 	if rows == events+1 && isPlaceholder(f.Row(0)) {
@@ -122,8 +137,10 @@ func eachFeatureRow(ctx context.Context, path string, keyed bool, use func(id []
 	defer source.Close()
 	if source.StartsWith(npySignature) {
 		matrix, _, err := readNpy(source, false)
+		var id []byte
 		for i := 0; err == nil && i*matrix.Width < len(matrix.Values); i++ {
-			err = use(strconv.AppendInt(nil, int64(i), 10), matrix.Row(i))
+			id = strconv.AppendInt(id[:0], int64(i), 10)
+			err = use(id, matrix.Row(i))
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", path, err)

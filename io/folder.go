@@ -94,11 +94,7 @@ func (f folderFormat) checkFree(dir string, force bool) error {
 	return nil
 }
 
-func isWorkingFolder(dir string) bool {
-	here, err := os.Stat(".")
-	there, other := os.Stat(dir)
-	return err == nil && other == nil && os.SameFile(here, there)
-}
+func isWorkingFolder(dir string) bool { return isSameFile(".", dir) }
 
 // write makes a folder appear whole, with its manifest, and returns its lock.
 func (f folderFormat) write(dir string, force bool, manifest any, fill func(scratch string) error) (*os.File, error) {

@@ -17,7 +17,7 @@ import (
 
 // GenerateEvents returns a generated stream, whose ids are numbers.
 func GenerateEvents(recipe graph.Recipe) *EventSet {
-	return arrange(graph.Generate(recipe), IDs{Names: numerals(recipe.Nodes)})
+	return (&EventSet{Events: graph.Generate(recipe), IDs: IDs{Names: numerals(recipe.Nodes)}}).arrange()
 }
 
 // GenerateSeries returns generated snapshots or a signal, whose ids and classes are numbers.

@@ -5,9 +5,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
+	"unicode"
 
-	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/unicode/norm"
 )
 
 // IDs is the table of users' own ids, by node. Ids are text: 007 and 7 are different nodes.
@@ -33,15 +33,16 @@ func newNumbering(bipartite bool) *numbering {
 	return n
 }
 
+// separateSides makes the graph bipartite, before it has a node.
+func (n *numbering) separateSides() { *n = *newNumbering(true) }
+
 // node returns the node of an id on one side, which is new if the id is.
 func (n *numbering) node(id []byte, side uint8) int32 {
 	node, known := n.nodes[side][string(id)]
 	if !known {
 		name := string(id)
 		node = int32(len(n.Names))
-		if n.nodes[side][name] = node; !utf8.ValidString(name) {
-			name, _ = charmap.Windows1252.NewDecoder().String(name) // every byte has a meaning there
-		}
+		n.nodes[side][name] = node
 		n.Names = append(n.Names, name)
 		if n.bipartite {
 			n.Sides = append(n.Sides, side)
@@ -79,32 +80,28 @@ func (n *numbering) has(id string) bool {
 
 var rounded = regexp.MustCompile(`^\d\.\d+E\+\d\d$`)
 
-// warning is the first that spoiltID has for any id.
+// warning points at an id that the program which saved the file has probably spoilt.
 func (n *numbering) warning() string {
-	known := func(id string) bool { return !n.bipartite && n.has(id) }
 	for _, name := range n.Names {
-		if warning := spoiltID(name, known); warning != "" {
-			return warning
+		cause := ""
+		whole, float := strings.CutSuffix(name, ".0")
+		switch {
+		case float && !n.bipartite && n.has(whole):
+			cause = fmt.Sprintf("is another node than %q; a column of whole numbers may have been saved as decimals", whole)
+		case strings.Contains(name, "E+") && rounded.MatchString(name):
+			cause = "looks like a long number that a spreadsheet has rounded, which merges nodes"
+		case slices.Contains([]string{"NULL", "null", "NaN", "nan", "None", "N/A", "#N/A", "NA"}, name):
+			cause = "may mark a missing value, but is read as a node"
+		case name[0] == '#' && strings.Trim(name[1:], "0123456789") == "":
+			cause = "may start a row that was commented out; a comment needs a space after its #"
+		case strings.ContainsFunc(name, unicode.IsControl):
+			cause = "holds a line break or a control character; a stray quote may have joined rows"
+		case !norm.NFC.IsNormalString(name) && n.has(norm.NFC.String(name)):
+			cause = "is two nodes, since its accents are encoded in two ways"
+		default:
+			continue
 		}
+		return fmt.Sprintf("warning: the id %q %s", abridge([]byte(name)), cause)
 	}
 	return ""
-}
-
-// spoiltID warns of an id that the program which saved the file has probably spoilt.
-func spoiltID(name string, known func(id string) bool) string {
-	cause := ""
-	whole, float := strings.CutSuffix(name, ".0")
-	switch {
-	case float && known(whole):
-		cause = fmt.Sprintf("is another node than %q; a column of whole numbers may have been saved as decimals", whole)
-	case strings.Contains(name, "E+") && rounded.MatchString(name):
-		cause = "looks like a long number that a spreadsheet has rounded, which merges nodes"
-	case slices.Contains([]string{"NULL", "null", "NaN", "nan", "None", "N/A", "#N/A", "NA"}, name):
-		cause = "may mark a missing value, but is read as a node"
-	case name[0] == '#' && strings.Trim(name[1:], "0123456789") == "":
-		cause = "may start a row that was commented out; a comment needs a space after its #"
-	default:
-		return ""
-	}
-	return fmt.Sprintf("warning: the id %q %s", name, cause)
 }

@@ -3,14 +3,12 @@
 package io
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"math/bits"
 	"slices"
 
 	"github.com/weftgraph/weft/graph"
-	"github.com/weftgraph/weft/io/internal/table"
 )
 
 // EventOptions say how to read a file of events. Each is the flag of the same name.
@@ -21,159 +19,108 @@ type EventOptions struct {
 	// The files of features.
 	EdgeFeatures, NodeFeatures, SrcFeatures, DstFeatures string
 
-	extraRole string // what --columns may name in place of "feature"
+	TimeFormat, TimeZone string
+	SkipBadRows          bool
+	Labels               string // the file of the nodes' classes
+	// SharedIDs is --bipartite=false, which overrules a layout whose sides have separate ids.
+	SharedIDs bool
+
+	weighs bool // whether --columns may name a weight, in place of features and a label
 }
 
-// An EventSet is an event stream with its users' ids.
+// An EventSet is an event stream with its users' ids, and the labels that it has.
 type EventSet struct {
 	*graph.Events
-	IDs IDs
+	IDs                     IDs
+	EventLabels, NodeLabels Labels
+
+	skipped int // bad rows
 }
 
-// ImportEvents reads a user's file, and tells note what it understood.
+// ImportEvents reads a user's file, a folder of them, or standard input for "-", and tells note what it understood.
 func ImportEvents(ctx context.Context, path string, options EventOptions, note func(string)) (*EventSet, error) {
-	ids := newNumbering(options.Bipartite)
-	events, err := readEventFile(ctx, path, options, ids, note)
-	if err != nil {
-		return nil, err
-	}
-	if err := addFeatures(ctx, events, ids, options, note); err != nil {
-		return nil, err
-	}
-	if !slices.IsSorted(events.Time) {
-		note(path + ": the rows are not in time order, so they were sorted")
-	}
-	return arrange(events, ids.IDs), nil
+	return ImportEventFiles(ctx, []string{path}, options, note)
 }
 
-func readEventFile(ctx context.Context, path string, options EventOptions, ids *numbering, note func(string)) (*graph.Events, error) {
-	source, err := table.OpenSource(path)
+// ImportEventFiles is [ImportEvents] for a stream that is spread over several files or folders.
+func ImportEventFiles(ctx context.Context, paths []string, options EventOptions, note func(string)) (*EventSet, error) {
+	files, name, err := tablesOf(paths, note, options.EdgeFeatures, options.NodeFeatures, options.SrcFeatures, options.DstFeatures, options.Labels)
 	if err != nil {
 		return nil, err
 	}
-	defer source.Close()
-	events, err := readEvents(table.NewReader(ctx, source), path, options, ids, note)
-	if err == nil && events.Len() == 0 {
-		err = fmt.Errorf("%s holds no events; it needs a row for each, with a source, a destination and a time", path)
-	}
-	return events, err
-}
-
-func readEvents(rows *table.Reader, path string, options EventOptions, ids *numbering, note func(string)) (*graph.Events, error) {
-	e := new(graph.Events)
-	if !rows.Next() {
-		return e, rows.Err()
-	}
-	c, err := findColumns(options.Columns, cmp.Or(options.extraRole, "feature"), rows)
+	r, err := readEvents(ctx, name, files, options, newNumbering(options.Bipartite), note)
 	if err != nil {
 		return nil, err
 	}
-	understood := c.describe(len(rows.Cells))
-	e.EdgeFeatures.Width = len(c.features)
-	var times timeColumn
-	var likeness [3]timeLikeness
-	for more := c.header == nil || rows.Next(); more; more = rows.Next() {
-		if err := c.read(rows, e, &times, ids); err != nil {
+	if err := r.addFeatures(ctx); err != nil {
+		return nil, err
+	}
+	s := &EventSet{Events: r.events, IDs: r.ids.IDs, skipped: r.bad.Count}
+	if s.EventLabels, err = r.eventLabels(name); err != nil {
+		return nil, err
+	}
+	if options.Labels != "" {
+		if s.NodeLabels.Values, s.NodeLabels.Classes, err = readLabels(ctx, options.Labels, r.ids, note); err != nil {
 			return nil, err
 		}
-		for i := 0; c.guessed && i < len(likeness); i++ {
-			likeness[i].see(rows.Cells[i])
-		}
 	}
-	if err := rows.Err(); err != nil || len(e.Src) == 0 {
-		return e, err
+	if !slices.IsSorted(s.Time) {
+		note(fmt.Sprintf("%s: the rows are not in time order, so they were sorted", name))
 	}
-	if err := c.doubt(likeness, &times, options.TimeUnit); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	unit, err := times.convert(options.TimeUnit)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	e.Nodes = len(ids.Names)
-	e.Time, e.TicksPerSecond = times.ticks(unit)
-	for _, text := range []string{understood + "; " + describeTimes(e.Time, e.TicksPerSecond, unit), rows.PassedOver(), ids.warning()} {
-		if text != "" {
-			note(path + ": " + text)
-		}
-	}
-	return e, nil
-}
-
-// doubt returns an error where the whole file shows that a guess may have been wrong.
-func (c columns) doubt(likeness [3]timeLikeness, times *timeColumn, unit string) error {
-	switch {
-	case max(likeness[0].score(), likeness[1].score()) > likeness[2].score():
-		return errors.New("the file has no header, and its third column looks less like the time than another does; name the columns, as in --columns time,src,dst")
-	case c.counting && len(times.whole) > 1 && slices.Min(times.whole[1:]) >= 1e8:
-		return errors.New("the first row, 0, 1, 2, looks like a header from pandas; name the columns by it, as in --columns src=0,dst=1,time=2")
-	case unit != "":
-		return nil
-	case c.header != nil:
-		return times.doubt(c.header[c.time])
-	}
-	return times.doubt("")
-}
-
-// read appends one row's event.
-func (c columns) read(rows *table.Reader, e *graph.Events, times *timeColumn, ids *numbering) error {
-	if len(e.Src) == graph.MaxEvents || len(ids.Names) >= graph.MaxNodes-1 {
-		return rows.Errorf("a dataset holds at most %d events and as many nodes; import a part of the file", graph.MaxEvents)
-	}
-	for side, list := range [2]*[]int32{&e.Src, &e.Dst} {
-		id := rows.Cells[c.ends[side]]
-		if len(id) == 0 {
-			return rows.Errorf("the %s in column %d is empty; mend or remove the row", requiredRoles[side], c.ends[side]+1)
-		}
-		*list = append(*list, ids.node(id, uint8(side)))
-	}
-	t, err := rows.Time(c.time)
-	if err != nil {
-		return err
-	}
-	if len(times.whole) == 0 {
-		times.dates = t.Date
-	} else if times.dates != t.Date {
-		return rows.Errorf("time %q mixes dates and numbers with the rows above; write all times one way", rows.Cells[c.time])
-	}
-	times.add(t)
-	for _, column := range c.features {
-		x, err := rows.Float(column)
-		if err == nil && c.weighs && x < 0 {
-			err = negativeWeight(rows, column)
-		}
-		if err != nil {
-			return err
-		}
-		e.EdgeFeatures.Values = append(e.EdgeFeatures.Values, x)
-	}
-	return nil
+	return s.arrange(), nil
 }
 
 // arrange sorts events by time, keeping the order of ties, and numbers nodes as they first
 // appear. So later events never change the number of an earlier event or node.
-func arrange(e *graph.Events, ids IDs) *EventSet {
-	if !slices.IsSorted(e.Time) {
-		order := make([]int32, e.Len())
-		for i := range order {
-			order[i] = int32(i)
-		}
-		slices.SortFunc(order, func(a, b int32) int { return cmp.Or(cmp.Compare(e.Time[a], e.Time[b]), cmp.Compare(a, b)) })
-		e.Src, e.Dst, e.Time = pick(e.Src, 1, order), pick(e.Dst, 1, order), pick(e.Time, 1, order)
-		e.EdgeFeatures.Values = pick(e.EdgeFeatures.Values, e.EdgeFeatures.Width, order)
+func (s *EventSet) arrange() *EventSet {
+	if !slices.IsSorted(s.Time) {
+		var order []int32
+		s.Time, order = sortTimes(s.Time)
+		s.Src, s.Dst, s.EventLabels.Values = pick(s.Src, 1, order), pick(s.Dst, 1, order), pick(s.EventLabels.Values, 1, order)
+		s.EdgeFeatures.Values = pick(s.EdgeFeatures.Values, s.EdgeFeatures.Width, order)
 	}
 	var order []int32
-	numbers := slices.Repeat([]int32{-1}, e.Nodes)
-	for i := range e.Len() {
-		for _, end := range [2]*int32{&e.Src[i], &e.Dst[i]} {
+	numbers := slices.Repeat([]int32{-1}, s.Nodes)
+	for i := range s.Len() {
+		for _, end := range [2]*int32{&s.Src[i], &s.Dst[i]} {
 			if numbers[*end] < 0 {
 				numbers[*end], order = int32(len(order)), append(order, *end)
 			}
 			*end = numbers[*end]
 		}
 	}
-	e.Nodes, e.NodeFeatures.Values = len(order), pick(e.NodeFeatures.Values, e.NodeFeatures.Width, order)
-	return &EventSet{e, IDs{pick(ids.Names, 1, order), pick(ids.Sides, 1, order)}}
+	s.Nodes, s.NodeFeatures.Values = len(order), pick(s.NodeFeatures.Values, s.NodeFeatures.Width, order)
+	s.IDs, s.NodeLabels.Values = IDs{pick(s.IDs.Names, 1, order), pick(s.IDs.Sides, 1, order)}, pick(s.NodeLabels.Values, 1, order)
+	return s
+}
+
+// sortTimes returns the times in order, and where each came from. It is a radix sort, which keeps
+// the order of ties and takes a time in proportion to the rows. It uses its argument up.
+func sortTimes(times []int64) (sorted []int64, order []int32) {
+	const digitBits = 11
+	order = make([]int32, len(times))
+	for i := range order {
+		order[i] = int32(i)
+	}
+	least := slices.Min(times)
+	nextTimes, nextOrder := make([]int64, len(times)), make([]int32, len(times))
+	for shift, end := 0, bits.Len64(uint64(slices.Max(times)-least)); shift < end; shift += digitBits {
+		digit := func(time int64) uint64 { return uint64(time-least) >> shift % (1 << digitBits) }
+		var places [1 << digitBits]int
+		for _, time := range times {
+			places[digit(time)]++
+		}
+		for d, total := 0, 0; d < len(places); d++ {
+			places[d], total = total, total+places[d]
+		}
+		for i, time := range times {
+			place := &places[digit(time)]
+			nextTimes[*place], nextOrder[*place] = time, order[i]
+			*place++
+		}
+		times, nextTimes, order, nextOrder = nextTimes, times, nextOrder, order
+	}
+	return times, order
 }
 
 // pick returns the given rows of a table, if there is one.
@@ -181,9 +128,13 @@ func pick[T any](values []T, width int, rows []int32) []T {
 	if len(values) == 0 {
 		return nil
 	}
-	picked := make([]T, 0, width*len(rows))
-	for _, row := range rows {
-		picked = append(picked, values[int(row)*width:][:width]...)
+	picked := make([]T, width*len(rows))
+	for i, row := range rows {
+		if width == 1 {
+			picked[i] = values[row]
+		} else {
+			copy(picked[i*width:], values[int(row)*width:][:width])
+		}
 	}
 	return picked
 }

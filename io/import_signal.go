@@ -28,20 +28,30 @@ type signal struct {
 	ids     *numbering
 	named   bool // whether the ids are the user's, and not 0, 1, 2…
 	width   int
-	steps   [][]float32    // each is nodes × width
-	graphs  [][]graph.Edge // one for each step, or one for all
+	steps   [][]float32     // each is nodes × width
+	graphs  [][]graph.Edge  // one for each step, or one for all
+	dates   []table.Instant // the first and the last, if the steps have any
 	seconds float64
 }
 
 // ImportSignal reads values that change on a graph, and tells note what it understood.
 func ImportSignal(ctx context.Context, path string, o SignalOptions, note func(string)) (*Series, error) {
+	return ImportSignalFiles(ctx, []string{path}, o, note)
+}
+
+// ImportSignalFiles is [ImportSignal] for steps that run on from one file to the next.
+func ImportSignalFiles(ctx context.Context, paths []string, o SignalOptions, note func(string)) (*Series, error) {
 	if o.Graph == "" && (o.GraphFormat+o.Columns != "" || o.Directed) {
 		return nil, usage.Errorf("--graph-format, --columns and --directed describe the file of edges; name it with --graph, or leave them out")
 	}
 	if !slices.Contains([]string{"", "matrix", "list"}, o.GraphFormat) {
 		return nil, usage.Errorf("--graph-format is %q; choose matrix or list", o.GraphFormat)
 	}
-	in, err := readSignal(ctx, path, o, note)
+	files, path, err := tablesOf(paths, note, o.Graph)
+	if err != nil {
+		return nil, err
+	}
+	in, err := readSignals(ctx, files, o, note)
 	if err != nil {
 		return nil, err
 	}
@@ -75,6 +85,31 @@ func ImportSignal(ctx context.Context, path string, o SignalOptions, note func(s
 	return s, nil
 }
 
+// readSignals joins the steps of files, and notes what it understood of the first.
+func readSignals(ctx context.Context, files []string, o SignalOptions, note func(string)) (*signal, error) {
+	all, err := readSignal(ctx, files[0], o, note)
+	for i := 1; err == nil && i < len(files); i++ {
+		var next *signal
+		switch next, err = readSignal(ctx, files[i], o, func(string) {}); {
+		case err != nil:
+		case all.graphs != nil || next.graphs != nil:
+			err = fmt.Errorf("%s cannot go on from %s, since PyG Temporal's JSON is a whole signal; give one file", files[i], files[i-1])
+		case len(all.steps) == 0 || len(next.steps) == 0 || next.width != all.width || !slices.Equal(next.ids.Names, all.ids.Names):
+			err = fmt.Errorf("%s and %s do not hold steps of the same nodes; give every file the same header, and a file of edges only to --graph", files[0], files[i])
+		case all.dates != nil && next.dates != nil && !mayPrecede(all.dates[1], next.dates[0]):
+			err = fmt.Errorf("%s does not start after the end of %s; name the files in the order of their times", files[i], files[i-1])
+		case all.dates != nil && next.dates != nil:
+			if all.dates[1] = next.dates[1]; all.seconds+next.seconds > 0 {
+				all.seconds = secondsBetween(all.dates[0], all.dates[1])
+			}
+			all.steps = append(all.steps, next.steps...)
+		default:
+			all.steps, all.dates, all.seconds = append(all.steps, next.steps...), nil, 0
+		}
+	}
+	return all, err
+}
+
 // readSignal knows a file's form by its content.
 func readSignal(ctx context.Context, path string, o SignalOptions, note func(string)) (in *signal, err error) {
 	source, err := table.OpenSource(path)
@@ -86,7 +121,7 @@ func readSignal(ctx context.Context, path string, o SignalOptions, note func(str
 	isJSON := bytes.HasPrefix(bytes.TrimSpace(head), []byte("{"))
 	switch {
 	case !isJSON && !source.StartsWith(npySignature):
-		return readSignalTable(table.NewReader(ctx, source), path, o, note)
+		return readSignalTable(table.NewReader(ctx, source), o, note)
 	case o.Header != nil || o.TimeColumn != nil:
 		return nil, usage.Errorf("%s is not a table; leave out --header and --time-column", path)
 	case o.Missing != "" && !isNumber(o.Missing):

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,23 +20,31 @@ type SnapshotOptions struct {
 	Life                          int
 	Bipartite, Directed, Weighted bool
 	NodeFeatures, Labels          string
+	TimeFormat, TimeZone          string
+	SkipBadRows                   bool
+	// SharedIDs is --bipartite=false, which overrules a layout whose sides have separate ids.
+	SharedIDs bool
 }
 
 // ImportSnapshots cuts a file of events, or reads a folder of edge lists, and tells note what it understood.
 func ImportSnapshots(ctx context.Context, path string, o SnapshotOptions, note func(string)) (*Series, error) {
-	if _, err := os.Stat(path); os.IsNotExist(err) {
-		return nil, fmt.Errorf("%s: no such file or directory; check the path", path)
-	}
+	return ImportSnapshotFiles(ctx, []string{path}, o, note)
+}
+
+// ImportSnapshotFiles is [ImportSnapshots] for several files. With Count or Every they hold one stream of
+// events, and otherwise each is a snapshot's edge list.
+func ImportSnapshotFiles(ctx context.Context, paths []string, o SnapshotOptions, note func(string)) (*Series, error) {
+	path := nameOf(paths)
 	if IsDataset(path) {
 		return nil, fmt.Errorf("%s is a dataset already; give a file of events, or a folder of edge lists", path)
 	}
 	// Events in the two directions add up. A list that names both directions means one edge.
 	read, opposite := cutEvents, sum
-	if isFolder(path) {
-		read, opposite = readFolder, larger
+	if len(paths) == 1 && isFolder(path) || len(paths) > 1 && o.Count == 0 && o.Every == "" {
+		read, opposite = readEdgeLists, larger
 	}
 	ids := newNumbering(o.Bipartite)
-	in, err := read(ctx, path, o, ids, note)
+	in, err := read(ctx, paths, o, ids, note)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +55,7 @@ func ImportSnapshots(ctx context.Context, path string, o SnapshotOptions, note f
 	if !in.weighted && !o.Weighted {
 		repeated, opposite = larger, larger // of ones
 	}
-	s := &Series{directed: o.Directed, seconds: in.seconds, ids: ids.IDs}
+	s := &Series{directed: o.Directed, seconds: in.seconds, ids: ids.IDs, skipped: in.skipped}
 	if o.Labels != "" {
 		if s.labels, s.classes, err = readLabels(ctx, o.Labels, ids, note); err != nil {
 			return nil, err

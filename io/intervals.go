@@ -1,14 +1,12 @@
 package io
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
 	"math/bits"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,7 +21,8 @@ type intervals struct {
 	pairs    [][]graph.Edge
 	weighted bool     // whether a column gave weights
 	seconds  float64  // from the first event to the last
-	files    []string // if a folder was read
+	files    []string // if each is a snapshot
+	skipped  int      // bad rows
 }
 
 // nanoseconds reads --every.
@@ -52,9 +51,16 @@ func scaled(a, b, c uint64) uint64 {
 	return quotient
 }
 
-// cutEvents reads a file of events, and cuts its time by --count or --every.
-func cutEvents(ctx context.Context, path string, o SnapshotOptions, ids *numbering, note func(string)) (in intervals, err error) {
+// cutEvents reads files of events, and cuts their time by --count or --every.
+func cutEvents(ctx context.Context, paths []string, o SnapshotOptions, ids *numbering, note func(string)) (in intervals, err error) {
+	files, path, err := tablesOf(paths, note)
+	if err != nil {
+		return in, err
+	}
 	if (o.Count > 0) == (o.Every != "") {
+		if _, err := os.Stat(files[0]); os.IsNotExist(err) && files[0] != table.Stdin && !strings.Contains(files[0], ":") { // perhaps a folder was meant
+			return in, fmt.Errorf("%s: no such file or directory; check the path", files[0])
+		}
 		return in, usage.Errorf("say how to cut %s with either --count N or --every 7d", path)
 	}
 	var every uint64
@@ -63,10 +69,14 @@ func cutEvents(ctx context.Context, path string, o SnapshotOptions, ids *numberi
 			return in, err
 		}
 	}
-	e, err := readEventFile(ctx, path, EventOptions{Columns: o.Columns, TimeUnit: o.TimeUnit, extraRole: "weight"}, ids, note)
+	r, err := readEvents(ctx, path, files, EventOptions{
+		Columns: o.Columns, TimeUnit: o.TimeUnit, TimeFormat: o.TimeFormat, TimeZone: o.TimeZone,
+		Bipartite: o.Bipartite, SharedIDs: o.SharedIDs, SkipBadRows: o.SkipBadRows, weighs: true,
+	}, ids, note)
 	if err != nil {
 		return in, err
 	}
+	e := r.events
 	first := slices.Min(e.Time)
 	span := slices.Max(e.Time) - first
 	count, times, over := o.Count, uint64(o.Count), uint64(span)+1
@@ -77,7 +87,7 @@ func cutEvents(ctx context.Context, path string, o SnapshotOptions, ids *numberi
 	if count > MaxSnapshots {
 		return in, usage.Errorf("that cuts the %.3g days of %s into more than %d snapshots; choose longer intervals, or check --time-unit", e.Seconds(span)/86400, path, MaxSnapshots)
 	}
-	in = intervals{pairs: make([][]graph.Edge, count), weighted: e.EdgeFeatures.Width > 0, seconds: e.Seconds(span)}
+	in = intervals{pairs: make([][]graph.Edge, count), weighted: e.EdgeFeatures.Width > 0, seconds: e.Seconds(span), skipped: r.bad.Count}
 	for i, time := range e.Time {
 		at, edge := scaled(uint64(time-first), times, over), graph.Edge{Src: e.Src[i], Dst: e.Dst[i], Weight: 1}
 		if in.weighted {
@@ -88,17 +98,21 @@ func cutEvents(ctx context.Context, path string, o SnapshotOptions, ids *numberi
 	return in, nil
 }
 
-// readFolder reads an edge list for each snapshot. An empty file is a snapshot without edges.
-func readFolder(ctx context.Context, dir string, o SnapshotOptions, ids *numbering, note func(string)) (in intervals, err error) {
-	if o.Count > 0 || o.Every+o.TimeUnit != "" {
-		return in, usage.Errorf("each file in %s is a snapshot, and has no times; leave out --count, --every and --time-unit", dir)
+// readEdgeLists reads a file for each snapshot: those of one folder, or the named ones. An empty file
+// is a snapshot without edges.
+func readEdgeLists(ctx context.Context, paths []string, o SnapshotOptions, ids *numbering, note func(string)) (in intervals, err error) {
+	dir, bad := nameOf(paths), &table.BadRows{Skip: o.SkipBadRows}
+	if o.Count > 0 || o.Every+o.TimeUnit+o.TimeFormat+o.TimeZone != "" {
+		return in, usage.Errorf("each file in %s is a snapshot, and has no times; leave out --count, --every and the flags for times, or to cut the events of several files, name the files and give --count or --every", dir)
 	}
-	if in.files, err = filesOf(dir); err != nil {
-		return in, err
+	if in.files = paths; len(paths) == 1 {
+		if in.files, err = filesOf(dir); err != nil {
+			return in, err
+		}
 	}
 	model := "" // the first file with edges
 	for _, path := range in.files {
-		edges, c, err := readEdgeFile(ctx, path, o.Columns, ids)
+		edges, c, err := readEdgeFile(ctx, path, o.Columns, ids, bad)
 		switch {
 		case err != nil:
 			return in, err
@@ -114,52 +128,23 @@ func readFolder(ctx context.Context, dir string, o SnapshotOptions, ids *numberi
 		return in, fmt.Errorf("%s holds no edges; it needs a file for each snapshot, with a source and a destination in each row", dir)
 	}
 	note(fmt.Sprintf("%s: %d snapshots, from %s to %s", dir, len(in.files), filepath.Base(in.files[0]), filepath.Base(in.files[len(in.files)-1])))
-	if warning := ids.warning(); warning != "" {
-		note(dir + ": " + warning)
-	}
+	noteEach(note, dir, bad.Note(), ids.warning())
+	in.skipped = bad.Count
 	return in, nil
 }
 
-func readEdgeFile(ctx context.Context, path, spec string, ids *numbering) (edges []graph.Edge, c edgeColumns, err error) {
-	if info, err := os.Stat(path); ctx.Err() != nil || err == nil && info.Size() == 0 {
+func readEdgeFile(ctx context.Context, path, spec string, ids *numbering, bad *table.BadRows) (edges []graph.Edge, c edgeColumns, err error) {
+	if ctx.Err() != nil || isEmptyFile(path) {
 		return nil, c, context.Cause(ctx)
 	}
-	source, err := table.OpenSource(path)
+	rows, err := table.Open(ctx, path)
 	if err != nil {
 		return nil, c, err
 	}
-	defer source.Close()
-	rows := table.NewReader(ctx, source)
+	defer rows.Close()
+	rows.Bad = bad
 	if !rows.Next() {
 		return nil, c, rows.Err()
 	}
 	return readEdgeList(rows, spec, func(id []byte, side uint8) (int32, error) { return ids.node(id, side), nil })
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
-// filesOf lists a folder's files in natural order, without hidden ones and inner folders.
-func filesOf(dir string) (paths []string, err error) {
-	entries, err := os.ReadDir(dir)
-	for _, entry := range entries {
-		if path := filepath.Join(dir, entry.Name()); entry.Name()[0] != '.' && !isFolder(path) {
-			paths = append(paths, path)
-		}
-	}
-	if len(paths) > MaxSnapshots {
-		return nil, fmt.Errorf("%s holds more than %d files; import a part of them", dir, MaxSnapshots)
-	}
-	slices.SortFunc(paths, compareNaturally)
-	return paths, err
-}
-
-var digits = regexp.MustCompile(`\d+`)
-
-// compareNaturally orders names by the values of their numbers, so that 2 comes before 10.
-func compareNaturally(a, b string) int {
-	pad := func(number string) string { return strings.Repeat("0", max(24-len(number), 0)) + number }
-	return cmp.Or(cmp.Compare(digits.ReplaceAllStringFunc(a, pad), digits.ReplaceAllStringFunc(b, pad)), cmp.Compare(a, b))
 }

@@ -10,6 +10,89 @@ import (
 	"github.com/weftgraph/weft/io/internal/table"
 )
 
+// Labels give events or nodes their classes. Both slices are nil where there are no labels.
+type Labels struct {
+	// Classes are the names, in natural order.
+	Classes []string
+	// Values holds a place in Classes for each event or node, or -1 if it has none.
+	Values []int32
+}
+
+// maxEventClasses tells a column of classes from one of measurements.
+const maxEventClasses = 10_000
+
+// A labelColumn collects classes, numbered as they come.
+type labelColumn struct {
+	Labels
+	places map[string]int32 // by each spelling
+}
+
+func (c *labelColumn) add(cell []byte) {
+	place, known := c.places[string(cell)]
+	if !known && len(c.Classes) <= maxEventClasses {
+		if c.places == nil {
+			c.places = map[string]int32{}
+		}
+		class := string(cell)
+		if whole, ok := strings.CutSuffix(class, ".0"); ok && isNumber(whole) { // DyGLib writes 1 as 1.0
+			class = whole
+		}
+		if place, known = c.places[class]; marksMissing(class) {
+			place = -1
+		} else if !known {
+			place, c.Classes = int32(len(c.Classes)), append(c.Classes, class)
+		}
+		c.places[class], c.places[string(cell)] = place, place
+	}
+	c.Values = append(roomy(c.Values, 1), place)
+}
+
+// eventLabels returns the column of labels. One that only a layout has named is left out unless it tells events apart.
+func (r *eventReader) eventLabels(name string) (Labels, error) {
+	l, problem := r.labels.Labels, ""
+	switch {
+	case r.first.label < 0:
+		return Labels{}, nil
+	case len(l.Classes) > maxEventClasses:
+		problem = fmt.Sprintf("the labels have more than %d values, so they are no classes", maxEventClasses)
+	case len(l.Classes) == 0 || len(l.Classes) == 1 && r.Columns == "":
+		problem = "no two events have different labels"
+	}
+	if problem != "" && r.Columns != "" {
+		return Labels{}, fmt.Errorf("%s: %s; leave the role label out of --columns", name, problem)
+	} else if problem != "" {
+		r.note(fmt.Sprintf("%s: %s, and none is stored", name, problem))
+		return Labels{}, nil
+	}
+	classes, places := sortClasses(l.Classes)
+	moved, counts := make([]int32, len(classes)), make([]int, len(classes))
+	for old, class := range l.Classes {
+		moved[old] = places[class]
+	}
+	for event, old := range l.Values {
+		if old >= 0 {
+			l.Values[event] = moved[old]
+			counts[moved[old]]++
+		}
+	}
+	var shown []string
+	for place, class := range classes {
+		shown = append(shown, fmt.Sprintf("%d of %q", counts[place], class))
+	}
+	r.note(fmt.Sprintf("%s: the events' labels are %s", name, table.List(shown)))
+	return Labels{classes, l.Values}, nil
+}
+
+// sortClasses returns the distinct names in natural order, and the place of each.
+func sortClasses(names []string) (classes []string, places map[string]int32) {
+	classes, places = slices.Compact(slices.Sorted(slices.Values(names))), map[string]int32{}
+	slices.SortFunc(classes, compareNaturally)
+	for place, class := range classes {
+		places[class] = int32(place)
+	}
+	return classes, places
+}
+
 // readLabels reads a table of ids and classes. A header is a row like any other whose id is no node's.
 func readLabels(ctx context.Context, path string, ids *numbering, note func(string)) (labels []int32, classes []string, err error) {
 	source, err := table.OpenSource(path)
@@ -22,8 +105,9 @@ func readLabels(ctx context.Context, path string, ids *numbering, note func(stri
 		if len(rows.Cells) != 2 {
 			return nil, nil, rows.Errorf("the row has %d cells; keep two, the id and the class", len(rows.Cells))
 		}
-		id, class := rows.Cells[0], strings.ToValidUTF8(string(rows.Cells[1]), "?")
+		id, class := rows.Cells[0], string(rows.Cells[1])
 		switch node, both := ids.find(id, []uint8{0, 1}); {
+		case rows.AtHeader():
 		case both:
 			return nil, nil, rows.Errorf("id %q is both a source and a destination; give the sides distinct ids", id)
 		case node < 0:
@@ -41,12 +125,7 @@ func readLabels(ctx context.Context, path string, ids *numbering, note func(stri
 	if len(given) == 0 {
 		return nil, nil, fmt.Errorf("%s labels none of the graph's ids, such as %q; start each row with the id, written as in the edges", path, ids.Names[0])
 	}
-	classes = slices.Compact(slices.Sorted(maps.Values(given)))
-	slices.SortFunc(classes, compareNaturally)
-	places := map[string]int32{}
-	for place, class := range classes {
-		places[class] = int32(place)
-	}
+	classes, places := sortClasses(slices.Collect(maps.Values(given)))
 	labels = slices.Repeat([]int32{-1}, len(ids.Names))
 	for node, class := range given {
 		labels[node] = places[class]

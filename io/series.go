@@ -21,6 +21,7 @@ type Series struct {
 	ids              IDs
 	labels           []int32 // nil, or each node's place in classes, or -1
 	classes          []string
+	skipped          int // bad rows
 }
 
 // Describe returns the manifest that the series would have, without its shards.
@@ -28,7 +29,7 @@ func (s *Series) Describe() Manifest {
 	m := Manifest{
 		Stamp: datasetFormat.stamp(), Kind: "snapshots", Nodes: len(s.ids.Names), NodeFeatures: s.width,
 		TimeSpanSeconds: s.seconds, Bipartite: s.ids.Sides != nil, Directed: s.directed, Classes: s.classes,
-		Snapshots: len(s.deltas), ShardLength: max(8, min(64, len(s.deltas)/16)), FixedGraph: true,
+		Snapshots: len(s.deltas), ShardLength: max(8, min(64, len(s.deltas)/16)), FixedGraph: true, SkippedRows: s.skipped,
 	}
 	if s.signal {
 		m.Kind = "signal"

@@ -11,6 +11,7 @@ import (
 	"strconv"
 
 	"github.com/weftgraph/weft/graph"
+	"github.com/weftgraph/weft/io/internal/table"
 )
 
 // A jsonStep is a step of one of PyG Temporal's files: its values, its covariates and its graph.
@@ -40,7 +41,7 @@ var bareNaN = regexp.MustCompile(`([\[,]\s*)NaN\b`)
 func readSignalJSON(from io.Reader) (*signal, error) {
 	text, err := io.ReadAll(from)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read it to the end (%w); the file is cut short or damaged, so fetch it again", err)
+		return nil, table.ReadError(err)
 	}
 	if bytes.Contains(text, []byte("NaN")) {
 		text = bareNaN.ReplaceAll(text, []byte("${1}null"))

@@ -8,10 +8,13 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/weftgraph/weft/internal/usage"
 	"github.com/weftgraph/weft/io/internal/table"
 )
 
 var stepHeading = regexp.MustCompile(`(?i)^(|t|ts|step|index|idx|day|week|month|year|unnamed: 0|(date|time)[ _]?(time|stamp|step)?)$`)
+
+var yearFirst = regexp.MustCompile(`^\d{4}`)
 
 // A signalTable is a table of steps by nodes while it is read. Whether its first row holds ids,
 // and its first column times, may be known only at the end, so both are kept as values too.
@@ -21,15 +24,19 @@ type signalTable struct {
 	values   [][]float32
 	times    []table.Instant
 	lines    []int
-	fraction bool // whether a value below the first row is not whole
+	dates    []table.Instant // the first and the last, in any layout
+	fraction bool            // whether a value below the first row is not whole
 }
 
-func readSignalTable(rows *table.Reader, path string, o SignalOptions, note func(string)) (*signal, error) {
+func readSignalTable(rows *table.Reader, o SignalOptions, note func(string)) (*signal, error) {
 	if rows.KeepEmpty = true; !rows.Next() {
 		return new(signal), rows.Err()
 	}
 	t := &signalTable{SignalOptions: o, top: texts(rows.Cells)}
-	if t.Header == nil && t.topHasNames() {
+	if rows.AtHeader() && t.Header != nil && !*t.Header {
+		return nil, usage.Errorf("%s always has a header; leave out --header=false", rows.Path())
+	}
+	if t.Header == nil && (rows.AtHeader() || t.topHasNames()) {
 		t.Header = new(true)
 	}
 	hasHeader := t.Header != nil && *t.Header
@@ -44,7 +51,7 @@ func readSignalTable(rows *table.Reader, path string, o SignalOptions, note func
 	if err := rows.Err(); err != nil || len(t.values) == 0 {
 		return new(signal), err
 	}
-	s, err := t.finish(path, hasHeader)
+	s, err := t.finish(rows, hasHeader)
 	if err != nil {
 		return nil, err
 	}
@@ -55,11 +62,7 @@ func readSignalTable(rows *table.Reader, path string, o SignalOptions, note func
 	if *t.TimeColumn {
 		understood += "; the first column is a time or an index"
 	}
-	for _, text := range []string{understood, rows.PassedOver()} {
-		if text != "" {
-			note(path + ": " + text)
-		}
-	}
+	noteEach(note, rows.Path(), understood, rows.PassedOver())
 	return s, nil
 }
 
@@ -78,10 +81,17 @@ func (t *signalTable) topHasNames() bool {
 
 func (t *signalTable) read(rows *table.Reader) (err error) {
 	time, isTime := table.ParseTime(rows.Cells[0])
-	if t.TimeColumn == nil && time.Date {
+	if t.TimeColumn == nil && isTime && time.Date {
 		t.TimeColumn = new(true)
 	}
-	if isTime {
+	if time.Date && isTime {
+		if t.dates == nil {
+			t.dates = []table.Instant{time, time}
+		}
+		t.dates[1] = time
+	}
+	// A date that does not start with the year is seldom in UTC, so it may repeat when summer time ends.
+	if isTime && (!time.Date || yearFirst.Match(rows.Cells[0])) {
 		t.times, t.lines = append(t.times, time), append(t.lines, rows.Line)
 	}
 	row := slices.Repeat([]float32{missingValue}, len(rows.Cells))
@@ -122,9 +132,25 @@ func (t *signalTable) firstMayBeTimes() bool {
 	return len(t.top) > 1 && len(t.times) == len(t.values) && len(t.times) > 3
 }
 
+// mayPrecede reports whether one time is before another, with the day first or with the month first.
+func mayPrecede(a, b table.Instant) bool {
+	turned := func(t table.Instant) int64 {
+		if t.Order == table.Undecided {
+			return t.IfMonthFirst
+		}
+		return t.Whole
+	}
+	fraction := cmp.Compare(a.Billionths, b.Billionths)
+	return cmp.Or(cmp.Compare(a.Whole, b.Whole), fraction) < 0 || cmp.Or(cmp.Compare(turned(a), turned(b)), fraction) < 0
+}
+
+func secondsBetween(a, b table.Instant) float64 {
+	return float64(b.Whole-a.Whole) + float64(b.Billionths-a.Billionths)/1e9
+}
+
 // finish settles what is still open. If skipped, the first row is not among the values.
-func (t *signalTable) finish(path string, skipped bool) (s *signal, err error) {
-	s = &signal{width: 1, named: skipped}
+func (t *signalTable) finish(rows *table.Reader, skipped bool) (s *signal, err error) {
+	s, path := &signal{width: 1, named: skipped}, rows.Path()
 	if t.Header == nil && t.topMayBeIDs() {
 		if !t.fraction || len(t.top) < 8 {
 			return nil, fmt.Errorf("%s: the first row may hold ids or values; say which with --header or --header=false", path)
@@ -142,12 +168,15 @@ func (t *signalTable) finish(path string, skipped bool) (s *signal, err error) {
 	if t.TimeColumn = cmp.Or(t.TimeColumn, new(false)); *t.TimeColumn {
 		first = 1
 		for i := 1; i < len(t.times); i++ {
-			if a, b := t.times[i-1], t.times[i]; cmp.Or(cmp.Compare(a.Whole, b.Whole), cmp.Compare(a.Billionths, b.Billionths)) >= 0 {
-				return nil, fmt.Errorf("%s:%d: the time is not later than the one above; keep a row for each step, in order, or if the first column is a node, add --time-column=false", path, t.lines[i])
+			if !mayPrecede(t.times[i-1], t.times[i]) {
+				return nil, fmt.Errorf("%s: the time is not later than the one above; keep a row for each step, in order, or if the first column is a node, add --time-column=false", rows.Place(t.lines[i]))
 			}
 		}
 		if last := len(t.times) - 1; last > 0 && t.times[0].Date && t.times[last].Date {
-			s.seconds = float64(t.times[last].Whole-t.times[0].Whole) + float64(t.times[last].Billionths-t.times[0].Billionths)/1e9
+			s.seconds = secondsBetween(t.times[0], t.times[last])
+		}
+		if s.dates = t.dates; s.dates != nil && s.dates[0] != s.dates[1] && !mayPrecede(s.dates[0], s.dates[1]) {
+			return nil, fmt.Errorf("%s: the last date is earlier than the first; keep a row for each step, in order", path)
 		}
 	}
 	names := t.top[first:]

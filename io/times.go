@@ -1,6 +1,7 @@
 package io
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"slices"
@@ -29,10 +30,49 @@ type timeColumn struct {
 	whole      []int64
 	billionths []int32 // ends at the last time that has any
 	dates      bool
+
+	// Until a date shows the order of day and month, those that could have either are held day first.
+	order      table.Order
+	shownBy    string
+	undecided  []turnedDate
+	whichFirst error
+}
+
+// A turnedDate is what a row's time is if the month comes first.
+type turnedDate struct {
+	row   int
+	whole int64
+}
+
+var orderNames = map[table.Order]string{table.DayFirst: "day", table.MonthFirst: "month"}
+
+// settle returns the seconds of the next row's date, which starts with two numbers.
+func (c *timeColumn) settle(t table.Instant, rows *table.Reader, column int) (int64, error) {
+	cell := rows.Cells[column]
+	choices := func() string {
+		mark := cell[bytes.IndexAny(cell, "/.-")]
+		return fmt.Sprintf("--time-format %%d%[1]c%%m%[1]c%%Y or --time-format %%m%[1]c%%d%[1]c%%Y", mark)
+	}
+	switch {
+	case t.Order == table.Undecided && c.order == table.MonthFirst:
+		return t.IfMonthFirst, nil
+	case t.Order == table.Undecided && c.order == 0:
+		if c.undecided = append(c.undecided, turnedDate{len(c.whole), t.IfMonthFirst}); c.whichFirst == nil {
+			c.whichFirst = rows.Errorf("time %q may have the day or the month first, and no other date shows which; say so with %s", cell, choices())
+		}
+	case c.order == 0:
+		for i := 0; t.Order == table.MonthFirst && i < len(c.undecided); i++ {
+			c.whole[c.undecided[i].row] = c.undecided[i].whole
+		}
+		c.order, c.shownBy, c.undecided = t.Order, string(cell), nil
+	case t.Order != table.Undecided && t.Order != c.order:
+		return 0, rows.Errorf("time %q has the %s first, but %q has the %s first; write all dates one way, or say which is right with %s", cell, orderNames[t.Order], c.shownBy, orderNames[c.order], choices())
+	}
+	return t.Whole, nil
 }
 
 func (c *timeColumn) add(t table.Instant) {
-	if c.whole = append(c.whole, t.Whole); t.Billionths != 0 {
+	if c.whole, c.dates = append(roomy(c.whole, 1), t.Whole), t.Date; t.Billionths != 0 {
 		c.billionths = append(c.billionths, make([]int32, len(c.whole)-len(c.billionths))...)
 		c.billionths[len(c.whole)-1] = t.Billionths
 	}
@@ -55,7 +95,7 @@ func (c *timeColumn) doubt(heading string) error {
 	case !slices.ContainsFunc(c.whole, func(n int64) bool { _, ok := compactDate(n); return !ok }):
 		return fmt.Errorf("times such as %d may be dates or counts; say which with --time-unit date, or with --time-unit s or ms", least)
 	case strings.Contains(strings.ToLower(heading), "date") && least > 20_000 && most < 70_000:
-		return fmt.Errorf("times such as %d under %q may be a spreadsheet's days; say so with --time-unit d, or else --time-unit s", least, heading)
+		return fmt.Errorf("times such as %d under %s may be a spreadsheet's days; say so with --time-unit d, or else --time-unit s", least, heading)
 	case least >= 1e8 && unitOf(least) != unitOf(most) && most/least >= 100:
 		return fmt.Errorf("the times %d and %d seem to be in different units; write all one way, or insist with --time-unit", least, most)
 	}
@@ -136,11 +176,17 @@ func (c *timeColumn) ticks(unit timeUnit) (ticks []int64, perSecond int64) {
 	return ticks, perSecond / common
 }
 
-// describeTimes names the unit, and shows the first and last time as dates if they look like Unix times.
-func describeTimes(ticks []int64, perSecond int64, unit timeUnit) string {
+// describe names the unit, and shows the first and last time as dates if they look like Unix times.
+func (c *timeColumn) describe(ticks []int64, perSecond int64, unit timeUnit, zone string) string {
 	first, last := slices.Min(ticks)/perSecond, slices.Max(ticks)/perSecond
 	if first < 1e8 && unit.name != "dates" || unit.name == "days" {
 		return fmt.Sprintf("times are %s, over %.3g days", unit.name, float64(last-first)/86400)
+	}
+	if c.order != 0 {
+		unit.name += fmt.Sprintf(" with the %s first, as %q shows", orderNames[c.order], c.shownBy)
+	}
+	if zone != "" {
+		unit.name += ", in " + zone + " unless they name a zone"
 	}
 	return fmt.Sprintf("times are %s, from %s to %s UTC", unit.name, time.Unix(first, 0).UTC().Format(time.DateTime), time.Unix(last, 0).UTC().Format(time.DateTime))
 }

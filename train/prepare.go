@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"reflect"
 	"slices"
 
@@ -74,7 +73,7 @@ func (job Job) prepare(ctx context.Context, ranks, room int) (*io.Run, error) {
 }
 
 func (job Job) data(ctx context.Context) (io.Data, error) {
-	if info, err := os.Stat(job.Input); err != nil || !info.IsDir() {
+	if !io.IsDataset(job.Input) {
 		return io.ImportEvents(ctx, job.Input, job.Import, job.Note)
 	}
 	if job.Import != (io.EventOptions{}) {
@@ -121,8 +120,17 @@ func (job Job) checkResumable(ctx context.Context, run *io.Run, stored Settings)
 		return nil
 	}
 	data, err := job.data(ctx)
-	if err == nil && data.Describe().Fingerprint != run.Fingerprint {
-		err = fmt.Errorf("%s was trained on other data than %s; leave that out to go on with the run's own, or start another run", job.Output, job.Input)
+	if err != nil {
+		return err
 	}
-	return err
+	own, err := run.Dataset()
+	if err != nil {
+		return err
+	}
+	// Labels that only the file's layout names do not count against a run that has none.
+	about, labelled := data.Describe(), own.LabelFingerprint != "" || job.Import.Labels != ""
+	if about.Fingerprint != run.Fingerprint || labelled && about.LabelFingerprint != own.LabelFingerprint {
+		return fmt.Errorf("%s was trained on other data than %s; leave that out to go on with the run's own, or start another run", job.Output, job.Input)
+	}
+	return nil
 }

@@ -2,9 +2,11 @@ package cli
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/weftgraph/weft/internal/usage"
 	"github.com/weftgraph/weft/io"
 	"github.com/weftgraph/weft/launch"
 )
@@ -13,12 +15,12 @@ func importCommand() *cli.Command {
 	return &cli.Command{
 		Name: "import", Usage: "turn a file into a dataset",
 		Subcommands: []*cli.Command{{
-			Name: "events", Usage: "import a table of timestamped interactions", ArgsUsage: "FILE -o DATASET",
+			Name: "events", Usage: "import a table of timestamped interactions", ArgsUsage: "FILE...|FOLDER|- -o DATASET",
 			Description: "Example: weft import events orders.csv -o orders --columns src=buyer,dst=item,time=when --bipartite",
 			Flags:       append(outputFlags("write the dataset to the folder `DATASET`"), eventFlags()...),
 			Action:      importEvents,
 		}, {
-			Name: "snapshots", Usage: "cut a table of events into snapshots, or import a folder of edge lists", ArgsUsage: "FILE|FOLDER -o DATASET",
+			Name: "snapshots", Usage: "cut a table of events into snapshots, or import a folder of edge lists", ArgsUsage: "FILE...|FOLDER|- -o DATASET",
 			Description: "Example: weft import snapshots messages.txt -o weekly --every 7d --life 4",
 			Flags: append(outputFlags("write the dataset to the folder `DATASET`"),
 				&cli.IntFlag{Name: "count", DefaultText: "none", Usage: "cut the events into `N` intervals of equal length"},
@@ -28,13 +30,16 @@ func importCommand() *cli.Command {
 				switchFlag("weighted", "", "weigh an edge by its number of rows, where no column is the weight"),
 				&cli.StringFlag{Name: "columns", Usage: "the `ROLES` of the columns: in order (src,dst,weight,time) or by header (src=buyer,dst=item,time=when)"},
 				&cli.StringFlag{Name: "time-unit", Usage: timeUnitUsage},
-				switchFlag("bipartite", "", "sources and destinations have separate ids"),
+				&cli.StringFlag{Name: "time-format", Usage: timeFormatUsage},
+				&cli.StringFlag{Name: "time-zone", Usage: timeZoneUsage},
+				switchFlag("skip-bad-rows", "", skipUsage),
+				switchFlag("bipartite", "", bipartiteUsage),
 				&cli.StringFlag{Name: "node-features", Usage: "the `PATH` of a table of an id and numbers in each row, of a .npy whose row i is id i's, or of a folder with one for each snapshot"},
 				&cli.StringFlag{Name: "labels", Usage: "a table `FILE` of an id and a class in each row"},
 			),
 			Action: importSnapshots,
 		}, {
-			Name: "signal", Usage: "import values that change on a graph: a table or .npy of steps by nodes, or PyG Temporal's JSON", ArgsUsage: "FILE -o DATASET",
+			Name: "signal", Usage: "import values that change on a graph: a table or .npy of steps by nodes, or PyG Temporal's JSON", ArgsUsage: "FILE...|FOLDER|- -o DATASET",
 			Description: "Example: weft import signal speeds.csv -o roads --graph adjacency.csv",
 			Flags: append(outputFlags("write the dataset to the folder `DATASET`"),
 				&cli.StringFlag{Name: "missing", Usage: "a `VALUE` that marks a missing one, as an empty cell, NaN and NA do"},
@@ -50,7 +55,13 @@ func importCommand() *cli.Command {
 	}
 }
 
-const timeUnitUsage = "the `UNIT` of numeric times: d, s, ms, us, ns, or date for 20240131 and 20240131120000 (default: by their size)"
+const (
+	timeUnitUsage   = "the `UNIT` of numeric times: d, s, ms, us, ns, or date for 20240131 and 20240131120000 (default: by their size)"
+	timeFormatUsage = "the `LAYOUT` of dates, as for strftime: %d/%m/%Y or %m/%d/%y; a time of day may follow it (default: by their look)"
+	timeZoneUsage   = "the `ZONE` of dates that name none: Europe/Berlin or +01:00 (default: UTC)"
+	skipUsage       = "drop and count the rows that are ragged, or have an empty id, a bad time or a bad number"
+	bipartiteUsage  = "sources and destinations have separate ids, as they have anyway in JODIE's files and KONECT's bipartite ones"
+)
 
 // eventFlags say how to read a file of events.
 func eventFlags() []cli.Flag {
@@ -59,13 +70,17 @@ func eventFlags() []cli.Flag {
 		return &cli.StringFlag{Name: name, Category: category, Usage: usage}
 	}
 	return []cli.Flag{
-		text("columns", "the `ROLES` of the columns: in order (time,src,_,dst,feature...) or by header (src=buyer,dst=item,time=when,feature=price)"),
+		text("columns", "the `ROLES` of the columns: in order (time,src,_,dst,label,feature...) or by header (src=buyer,dst=item,time=when,feature=price)"),
 		text("time-unit", timeUnitUsage),
-		switchFlag("bipartite", category, "sources and destinations have separate ids"),
+		text("time-format", timeFormatUsage),
+		text("time-zone", timeZoneUsage),
+		switchFlag("skip-bad-rows", category, skipUsage),
+		switchFlag("bipartite", category, bipartiteUsage),
 		text("edge-features", "a table or .npy `FILE` with a row of numbers for each event"),
 		text("node-features", "a table `FILE` of an id and numbers in each row, or a .npy whose row i is id i's"),
 		text("src-features", "a `FILE` like --node-features, for the sources of a bipartite graph"),
 		text("dst-features", "a `FILE` like --node-features, for its destinations"),
+		text("labels", "a table `FILE` of a node's id and its class in each row"),
 	}
 }
 
@@ -73,21 +88,35 @@ func eventOptions(c *cli.Context) io.EventOptions {
 	return io.EventOptions{
 		Columns: c.String("columns"), TimeUnit: c.String("time-unit"), Bipartite: c.Bool("bipartite"),
 		EdgeFeatures: c.String("edge-features"), NodeFeatures: c.String("node-features"),
-		SrcFeatures: c.String("src-features"), DstFeatures: c.String("dst-features"),
+		SrcFeatures: c.String("src-features"), DstFeatures: c.String("dst-features"), Labels: c.String("labels"),
+		TimeFormat: c.String("time-format"), TimeZone: c.String("time-zone"), SkipBadRows: c.Bool("skip-bad-rows"), SharedIDs: sharedIDs(c),
 	}
 }
 
+// sharedIDs reports whether --bipartite=false is said of a file to import. Otherwise it is only the default.
+func sharedIDs(c *cli.Context) bool {
+	return c.IsSet("bipartite") && !c.Bool("bipartite") && c.Args().Present() && !io.IsDataset(c.Args().First())
+}
+
+// inputs checks an importer's arguments. Among several, true or false is meant for a switch.
+func inputs(c *cli.Context) error {
+	if at := slices.IndexFunc(c.Args().Slice(), func(arg string) bool { return arg == "true" || arg == "false" }); at >= 0 && c.NArg() > 1 {
+		return usage.Errorf("%q is one argument too many; a switch is turned off as --name=false", c.Args().Get(at))
+	}
+	return arguments(c, 1, c.NArg())
+}
+
 func importEvents(c *cli.Context) error {
-	if err := cmp.Or(arguments(c, 1, 1), launch.CheckAlone()); err != nil {
+	if err := cmp.Or(inputs(c), launch.CheckAlone()); err != nil {
 		return err
 	}
 	return saveDataset(c, func() (io.Data, error) {
-		return io.ImportEvents(c.Context, c.Args().First(), eventOptions(c), newConsole(c).note)
+		return io.ImportEventFiles(c.Context, c.Args().Slice(), eventOptions(c), newConsole(c).note)
 	})
 }
 
 func importSnapshots(c *cli.Context) error {
-	err := cmp.Or(arguments(c, 1, 1), launch.CheckAlone(), checkBounds(c, bound{"count", 1, io.MaxSnapshots}, bound{"life", 1, io.MaxSnapshots}))
+	err := cmp.Or(inputs(c), launch.CheckAlone(), checkBounds(c, bound{"count", 1, io.MaxSnapshots}, bound{"life", 1, io.MaxSnapshots}))
 	if err != nil {
 		return err
 	}
@@ -95,14 +124,15 @@ func importSnapshots(c *cli.Context) error {
 		Columns: c.String("columns"), TimeUnit: c.String("time-unit"), Count: c.Int("count"), Every: c.String("every"), Life: c.Int("life"),
 		Bipartite: c.Bool("bipartite"), Directed: c.Bool("directed"), Weighted: c.Bool("weighted"),
 		NodeFeatures: c.String("node-features"), Labels: c.String("labels"),
+		TimeFormat: c.String("time-format"), TimeZone: c.String("time-zone"), SkipBadRows: c.Bool("skip-bad-rows"), SharedIDs: sharedIDs(c),
 	}
 	return saveDataset(c, func() (io.Data, error) {
-		return io.ImportSnapshots(c.Context, c.Args().First(), options, newConsole(c).note)
+		return io.ImportSnapshotFiles(c.Context, c.Args().Slice(), options, newConsole(c).note)
 	})
 }
 
 func importSignal(c *cli.Context) error {
-	if err := cmp.Or(arguments(c, 1, 1), launch.CheckAlone()); err != nil {
+	if err := cmp.Or(inputs(c), launch.CheckAlone()); err != nil {
 		return err
 	}
 	said := func(flag string) *bool {
@@ -116,7 +146,7 @@ func importSignal(c *cli.Context) error {
 		Graph: c.String("graph"), GraphFormat: c.String("graph-format"), Columns: c.String("columns"), Directed: c.Bool("directed"),
 	}
 	return saveDataset(c, func() (io.Data, error) {
-		return io.ImportSignal(c.Context, c.Args().First(), options, newConsole(c).note)
+		return io.ImportSignalFiles(c.Context, c.Args().Slice(), options, newConsole(c).note)
 	})
 }
 

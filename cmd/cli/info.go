@@ -60,6 +60,7 @@ func writeDataset(w stdio.Writer, m io.Manifest) {
 		writeStatic(w, m)
 		return
 	}
+	defer writeCounts(w, m)
 	if m.Snapshots > 0 {
 		writeSeries(w, m)
 		return
@@ -92,8 +93,18 @@ func writeSeries(w stdio.Writer, m io.Manifest) {
 	if m.TimeSpanSeconds > 0 {
 		fmt.Fprintf(w, "time span\t%s\n", timeSpan(m))
 	}
+}
+
+// writeCounts adds what a dataset of any kind may have.
+func writeCounts(w stdio.Writer, m io.Manifest) {
 	if m.Classes != nil {
 		fmt.Fprintf(w, "classes\t%d\n", len(m.Classes))
+	}
+	if m.EventClasses != nil {
+		fmt.Fprintf(w, "event classes\t%d\n", len(m.EventClasses))
+	}
+	if m.SkippedRows > 0 {
+		fmt.Fprintf(w, "bad rows dropped\t%d\n", m.SkippedRows)
 	}
 }
 

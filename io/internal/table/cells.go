@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"math"
 	"strconv"
-	"time"
 )
 
 // Float returns a cell as a finite 32-bit number.
@@ -36,9 +35,11 @@ func (r *Reader) decimalPoint(column int) ([]byte, error) {
 		return cell, nil
 	}
 	if r.delimiter != ';' && mayMarkThousands(cell, comma) {
-		return nil, r.Errorf("the comma in %q may mark decimals or thousands; save the file with decimal points and no separators", cell)
+		return nil, doubt{r.Errorf("the comma in %q may mark decimals or thousands; save the file with decimal points and no separators", cell)}
 	}
-	return bytes.Replace(cell, []byte(","), []byte("."), 1), nil
+	r.number = append(r.number[:0], cell...)
+	r.number[comma] = '.'
+	return r.number, nil
 }
 
 func mayMarkThousands(cell []byte, mark int) bool {
@@ -52,46 +53,64 @@ type Instant struct {
 	Whole      int64
 	Billionths int32
 	Date       bool
+	Order      Order
+	// IfMonthFirst takes the place of Whole if the order is Undecided, and turns out to be MonthFirst.
+	IfMonthFirst int64
 }
 
-// Time returns a cell as a number or an ISO 8601 date. A date without a zone is in UTC.
+// An Order is what a date such as 31/01/2024 shows about the places of the day and the month.
+type Order uint8
+
+// The zero Order is that of a time which raises no such question.
+const (
+	DayFirst Order = iota + 1
+	MonthFirst
+	Undecided
+)
+
+// Time returns a cell as a number or a date.
 func (r *Reader) Time(column int) (Instant, error) {
+	cell := r.Cells[column]
+	if r.Calendar.format != "" {
+		if instant, ok := r.Calendar.date(cell); ok {
+			return instant, nil
+		}
+		return Instant{}, r.Errorf("time %q is not a date in the layout %s; mend it, or name another layout with --time-format", cell, r.Calendar.format)
+	}
+	instant, ok := decimal(cell)
+	if ok && r.delimiter != ';' {
+		return instant, nil
+	}
+	if !ok {
+		if instant, ok = r.Calendar.date(cell); ok {
+			colon := bytes.IndexByte(cell, ':')
+			r.decimalPoints = r.decimalPoints || colon > 0 && bytes.IndexByte(cell[colon:], '.') > 0
+			return instant, nil
+		}
+	}
 	cell, err := r.decimalPoint(column)
 	if err != nil {
 		return Instant{}, err
 	}
-	if instant, ok := ParseTime(cell); ok {
+	if instant, ok := number(cell); ok {
 		return instant, nil
 	}
-	return Instant{}, r.Errorf("time %q is neither a number nor a date such as 2024-01-31 12:00:00; write dates with the year first, or if the time is another column, name it with --columns", r.Cells[column])
-}
-
-var dateLayouts = []string{
-	"2006-01-02 15:04:05", "2006-01-02 15:04:05Z07:00", "2006-01-02", "2006-01-02 15:04",
-	"2006-01-02 15:04:05Z0700", "2006-01-02 15:04:05Z07", "2006-01-02 15:04:05 Z0700", "2006-01-02 15:04:05 UTC",
-	"2006-01-02 15:04Z07:00", "2006/01/02 15:04:05", "2006/01/02 15:04", "2006/01/02",
+	return Instant{}, r.Errorf("time %q is neither a number nor a date such as 2024-01-31 12:00:00; name its layout with --time-format, or if the time is another column, name that with --columns", r.Cells[column])
 }
 
 // ParseTime is [Reader.Time] for a bare cell.
-func ParseTime(cell []byte) (Instant, bool) {
-	if instant, ok := decimal(cell); ok {
-		return instant, true
+func ParseTime(cell []byte) (Instant, bool) { return Calendar{}.Parse(cell) }
+
+// number is decimal with an optional exponent.
+func number(cell []byte) (Instant, bool) {
+	if instant, ok := decimal(cell); ok || !bytes.ContainsAny(cell, "eE") {
+		return instant, ok
 	}
-	if len(cell) >= 10 && (cell[4] == '-' || cell[4] == '/') {
-		text := string(cell)
-		if len(text) > 10 && text[10] == 'T' {
-			text = text[:10] + " " + text[11:]
-		}
-		for _, layout := range dateLayouts {
-			if t, err := time.Parse(layout, text); err == nil {
-				return Instant{t.Unix(), int32(t.Nanosecond()), true}, true
-			}
-		}
+	x, err := strconv.ParseFloat(string(cell), 64)
+	if err != nil {
+		return Instant{}, false
 	}
-	if x, err := strconv.ParseFloat(string(cell), 64); err == nil && bytes.ContainsAny(cell, "eE") {
-		return decimal(strconv.AppendFloat(nil, x, 'f', -1, 64))
-	}
-	return Instant{}, false
+	return decimal(strconv.AppendFloat(make([]byte, 0, 32), x, 'f', -1, 64))
 }
 
 // decimal parses digits with an optional sign and point, and drops decimals beyond the ninth.

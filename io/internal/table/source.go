@@ -3,58 +3,123 @@ package table
 import (
 	"archive/zip"
 	"bufio"
-	"bytes"
 	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"path"
-	"strings"
+	"slices"
 
+	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
-// A Source is a user's file, unpacked. Its form is known by its content, not by its name.
+// Stdin is the name of standard input.
+const Stdin = "-"
+
+// A Source is a user's file, unpacked, and in UTF-8 if it was UTF-16. Its form is known by its
+// content, not by its name.
 type Source struct {
 	*bufio.Reader
 	Path string
-	file *os.File
+
+	file    *os.File // holds the content as it is, or is nil
+	closers []io.Closer
+	packed  int64       // bytes taken from the user's file
+	isArray bool        // whether the content is a .npy
+	arrays  []*zip.File // of a .npz with several, which has no content but them
 }
 
-// maxLine bounds a line, far above any real one.
-const maxLine = 16 << 20
-
-// OpenSource opens a plain or gzipped file, or a zip archive of one file.
+// OpenSource opens a file that is plain, or packed by gzip, zstd or zip. ARCHIVE:NAME is one of
+// several files in a zip or .npz.
 func OpenSource(name string) (*Source, error) {
-	file, err := os.Open(name)
-	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, fmt.Errorf("%s: %w; check the path", name, cause.Err)
+	s, err := open(name)
+	if err == nil && s.arrays != nil {
+		s.Close()
+		return nil, fmt.Errorf("%s: %w", s.Path, s.chooseAmong(s.arrays))
 	}
-	s := &Source{Path: name, file: file}
-	s.wrap(file)
-	var inner io.Reader
-	switch _, err = s.Peek(1); {
-	case errors.Is(err, io.EOF):
-		err = errors.New("the file is empty")
-	case s.StartsWith("\x1f\x8b"):
-		inner, err = gzip.NewReader(s.Reader)
-	case s.StartsWith("PK\x03\x04"):
-		inner, err = onlyMember(file)
+	return s, err
+}
+
+func open(name string) (*Source, error) {
+	s, file, member := &Source{Path: name}, os.Stdin, ""
+	if name == Stdin {
+		s.Path = "standard input"
+	} else {
+		var err error
+		name, member = cutMember(name)
+		file, err = os.Open(name)
+		if cause, ok := errors.AsType[*fs.PathError](err); ok {
+			return nil, fmt.Errorf("%s: %w; check the path", name, cause.Err)
+		}
+		s.closers = append(s.closers, file)
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			s.file = file
+		}
 	}
-	if err != nil {
-		file.Close()
-		return nil, fmt.Errorf("%s: %w", name, err)
+	s.Reader = buffered(counter{file, &s.packed})
+	if err := s.unpack(member); err != nil {
+		s.Close()
+		return nil, fmt.Errorf("%s: %w", s.Path, err)
 	}
-	if inner != nil {
-		s.wrap(inner)
-	}
+	s.isArray = s.StartsWith(NpySignature)
+	s.decode()
 	return s, nil
 }
 
-func (s *Source) wrap(r io.Reader) { s.Reader = bufio.NewReaderSize(r, 64<<10) }
+func buffered(r io.Reader) *bufio.Reader { return bufio.NewReaderSize(r, 64<<10) }
+
+// unpack takes off each layer of packing.
+func (s *Source) unpack(member string) error {
+	if _, err := s.Peek(1); errors.Is(err, io.EOF) {
+		return errors.New("the file is empty")
+	} else if err != nil {
+		return err
+	}
+	for range maxLayers + 1 {
+		var inner io.ReadCloser
+		var err error
+		switch {
+		case s.StartsWith("\x1f\x8b"):
+			inner, err = gzip.NewReader(s.Reader)
+			err = ReadError(err)
+		case s.StartsWith("\x28\xb5\x2f\xfd"), s.StartsWith("P*M\x18"): // the second is pzstd's
+			var decoder *zstd.Decoder
+			if decoder, err = zstd.NewReader(s.Reader, zstd.WithDecoderConcurrency(1)); err == nil {
+				inner = decoder.IOReadCloser()
+			}
+		case s.StartsWith("PK\x03\x04"):
+			inner, err = s.openMember(member)
+			member = ""
+		case member != "":
+			err = errors.New("the file is no zip or .npz, so it has no parts; leave out the colon and what follows it")
+		}
+		if err != nil || inner == nil {
+			return err
+		}
+		s.closers = append(s.closers, inner)
+		s.Reader, s.file = buffered(&bounded{Reader: inner, source: s}), nil
+	}
+	return fmt.Errorf("the file is packed more than %d times over; unpack it first", maxLayers)
+}
+
+// decode drops a byte-order mark, and turns UTF-16 into UTF-8. Without a mark, UTF-16 shows in the
+// zeros of its first two letters.
+func (s *Source) decode() {
+	head, _ := s.Peek(4) // a failure comes again at the next read
+	zeros := func(at int) bool {
+		return len(head) == 4 && head[at] == 0 && head[at+2] == 0 && head[1-at] != 0 && head[3-at] != 0
+	}
+	switch {
+	case s.StartsWith("\ufeff"):
+		_, _ = s.Discard(len("\ufeff")) // it is in the buffer
+	case s.StartsWith("\xff\xfe") || zeros(1):
+		s.Reader, s.file = buffered(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder().Reader(s.Reader)), nil
+	case s.StartsWith("\xfe\xff") || zeros(0):
+		s.Reader, s.file = buffered(unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewDecoder().Reader(s.Reader)), nil
+	}
+}
 
 // StartsWith reports whether the unread content starts with a signature.
 func (s *Source) StartsWith(signature string) bool {
@@ -63,43 +128,38 @@ func (s *Source) StartsWith(signature string) bool {
 }
 
 // Close closes the file.
-func (s *Source) Close() { s.file.Close() }
-
-func onlyMember(file *os.File) (io.Reader, error) {
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
+func (s *Source) Close() {
+	for _, closer := range slices.Backward(s.closers) {
+		closer.Close()
 	}
-	archive, err := zip.NewReader(file, info.Size())
-	if err != nil {
-		return nil, err
-	}
-	var members []*zip.File
-	for _, member := range archive.File {
-		if !member.FileInfo().IsDir() && !strings.HasPrefix(path.Base(member.Name), ".") {
-			members = append(members, member)
-		}
-	}
-	if len(members) != 1 {
-		return nil, fmt.Errorf("the archive holds %d files; unpack the one to read, or save a workbook as CSV", len(members))
-	}
-	return members[0].Open()
 }
 
-// lines returns the source's lines, whatever their byte-order mark and their ends.
-func (s *Source) lines() *bufio.Scanner {
-	scanner := bufio.NewScanner(transform.NewReader(s, unicode.BOMOverride(transform.Nop)))
-	scanner.Buffer(make([]byte, 64<<10), maxLine)
-	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-		advance, line, err := bufio.ScanLines(data, atEOF)
-		searched := line
-		if advance == 0 && len(data) > 0 {
-			searched = data[:len(data)-1]
+// whole returns all the content, for the formats that have their index at the end. What comes from
+// a pipe or is packed goes through a temporary file, which has no name and so cannot be left behind.
+func (s *Source) whole() (*io.SectionReader, error) {
+	if s.file != nil {
+		size, err := s.file.Seek(0, io.SeekEnd)
+		s.packed = size
+		return io.NewSectionReader(s.file, 0, size), err
+	}
+	spool, err := os.CreateTemp("", "weft")
+	size := int64(0)
+	if err == nil {
+		s.closers = append(s.closers, spool)
+		if err = os.Remove(spool.Name()); err == nil {
+			size, err = s.WriteTo(spool)
 		}
-		if end := bytes.IndexByte(searched, '\r'); end >= 0 { // a line that ends in CR alone
-			return end + 1, data[:end], nil
-		}
-		return advance, line, err
-	})
-	return scanner
+	}
+	if _, onDisk := errors.AsType[*fs.PathError](err); onDisk {
+		return nil, fmt.Errorf("cannot keep a temporary copy (%w); set TMPDIR to a folder with room, or give a plain file", err)
+	}
+	return io.NewSectionReader(spool, 0, size), ReadError(err)
+}
+
+// ReadError words a failure to read a source. It returns nil for nil.
+func ReadError(err error) error {
+	if err == nil || errors.Is(err, errSwollen) {
+		return err
+	}
+	return fmt.Errorf("cannot read it to the end (%w); the file is cut short or damaged, so fetch it again", err)
 }

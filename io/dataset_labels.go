@@ -1,0 +1,55 @@
+package io
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+
+	"github.com/weftgraph/weft/io/internal/hdf5"
+)
+
+// labelTable holds the events' labels. Labels have their own shards and their own fingerprint, so that
+// a stream is the same data for link prediction with them and without.
+const labelTable = "labels"
+
+func (s *EventSet) labelFingerprint() string {
+	if s.EventLabels.Classes == nil && s.NodeLabels.Classes == nil {
+		return ""
+	}
+	h := sha256.New()
+	for _, labels := range []Labels{s.EventLabels, s.NodeLabels} {
+		fmt.Fprintf(h, "%q\n", labels.Classes)
+		digest(h, labels.Values)
+	}
+	return fmt.Sprintf("%x", h.Sum(nil))
+}
+
+func (l Labels) write(f *hdf5.File, from, to int) {
+	if l.Classes != nil {
+		hdf5.Write(f, "label", l.Values[from:to], 0)
+	}
+}
+
+func (d *Dataset) writeEventLabels(ctx context.Context, dir string, l Labels) error {
+	return d.writeTable(ctx, dir, labelTable, len(l.Values), 4, l.write)
+}
+
+// fillLabels reads the labels of a dataset of events, if it has any.
+func (d *Dataset) fillLabels(s *EventSet) (err error) {
+	if d.Classes != nil {
+		s.NodeLabels.Classes = d.Classes
+		if s.NodeLabels.Values, err = d.ReadLabels(); err != nil {
+			return err
+		}
+	}
+	if d.EventClasses != nil {
+		s.EventLabels = Labels{d.EventClasses, make([]int32, 0, d.Events)}
+		err = d.readTable(labelTable, func(f *hdf5.File, _, _ int) {
+			s.EventLabels.Values = append(s.EventLabels.Values, hdf5.Read[int32](f, "label")...)
+		})
+	}
+	if err == nil && s.labelFingerprint() != d.LabelFingerprint {
+		err = d.inconsistent()
+	}
+	return err
+}

@@ -1,0 +1,121 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	_ "time/tzdata" // a cluster's nodes may have no table of zones
+)
+
+// A Calendar says how dates are written. Its zero value knows the usual layouts, and takes UTC for
+// a date that names no zone.
+type Calendar struct {
+	format string
+	zone   *time.Location
+}
+
+// NewCalendar reads --time-format and --time-zone, which may be empty.
+func NewCalendar(format, zone string) (c Calendar, err error) {
+	c.format = strings.NewReplacer("%%", "%%", "%F", "%Y-%m-%d", "%T", "%H:%M:%S", "%B", "%b", "%A", "%a", "%Z", "%z", "%e", "%d", "%-", "%").Replace(format)
+	if err := checkFormat(c.format); format != "" && err != nil {
+		return c, fmt.Errorf("--time-format %q %w; write it as for strftime, such as %%d/%%m/%%Y or \"%%m/%%d/%%y %%I:%%M %%p\"", format, err)
+	}
+	if offset := (stamp{rest: []byte(zone)}); offset.match("%z") && len(offset.rest) == 0 {
+		c.zone = time.FixedZone(zone, offset.offset)
+	} else if zone != "" {
+		if c.zone, err = time.LoadLocation(zone); err != nil {
+			return c, fmt.Errorf("--time-zone %q is not known; give a name such as Europe/Berlin, or an offset such as +01:00", zone)
+		}
+	}
+	return c, nil
+}
+
+func checkFormat(format string) error {
+	codes := ""
+	for _, rest, more := strings.Cut(format, "%"); more; _, rest, more = strings.Cut(rest[1:], "%") {
+		if rest == "" || !strings.Contains("YymbdaHIpMSfz%", rest[:1]) {
+			return errors.New("has a code other than %Y %y %m %b %d %a %H %I %p %M %S %f %z")
+		}
+		if rest[0] != '%' && strings.Contains(codes, rest[:1]) {
+			return fmt.Errorf("has %%%c twice (%%m is the month, and %%M the minute)", rest[0])
+		}
+		codes += rest[:1]
+	}
+	switch has := func(any string) bool { return strings.ContainsAny(codes, any) }; {
+	case !has("Yy") || has("d") && !has("mb"):
+		return errors.New("lacks the year or the month")
+	case has("I") && !has("p"):
+		return errors.New("has %I without %p")
+	}
+	return nil
+}
+
+// Parse returns a cell as a number or a date.
+func (c Calendar) Parse(cell []byte) (Instant, bool) {
+	if instant, ok := number(cell); ok && c.format == "" {
+		return instant, true
+	}
+	return c.date(cell)
+}
+
+// The usual layouts may follow a weekday, and be followed by a time of day. Those that start
+// with two numbers may also have the month first.
+var usualLayouts = []string{
+	"%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y", "%Y.%m.%d", "%Y%m%dT%H%M%S",
+	"%d %b %Y", "%d-%b-%Y", "%d/%b/%Y", "%b %d, %Y", "%b %d %Y", "%b %d %H:%M:%S %Y", "%b %d %H:%M:%S %z %Y",
+}
+
+func (c Calendar) date(cell []byte) (Instant, bool) {
+	start := stamp{rest: cell, month: 1, day: 1}
+	if c.format != "" {
+		if !start.match(c.format) || !start.finish() {
+			return Instant{}, false
+		}
+		return start.instant(c.zone)
+	}
+	if len(cell) < len("1/1/2024") {
+		return Instant{}, false
+	}
+	if isLetter(cell[0]) && !start.try("%a, ") {
+		start.try("%a ")
+	}
+	for _, layout := range usualLayouts {
+		if s := start; s.match(layout) && s.finish() {
+			if layout[1] == 'd' && layout[4] == 'm' && s.day != s.month {
+				return s.eitherOrder(c.zone)
+			}
+			return s.instant(c.zone)
+		}
+	}
+	return Instant{}, false
+}
+
+func (s *stamp) eitherOrder(zone *time.Location) (Instant, bool) {
+	t, ok := s.instant(zone)
+	s.day, s.month = s.month, s.day
+	turned, turnedOK := s.instant(zone)
+	switch {
+	case ok && turnedOK:
+		t.Order, t.IfMonthFirst = Undecided, turned.Whole
+	case ok:
+		t.Order = DayFirst
+	default:
+		t, t.Order = turned, MonthFirst
+	}
+	return t, ok || turnedOK
+}
+
+// instant refuses a day or a time that the calendar does not have, such as one that summer time skips.
+func (s *stamp) instant(zone *time.Location) (Instant, bool) {
+	if zone == nil || s.zoned {
+		zone = time.UTC
+	}
+	hour := s.hour
+	if s.half != 0 {
+		hour = hour%12 + 12*(s.half-1)
+	}
+	t := time.Date(s.year, time.Month(s.month), s.day, hour, s.minute, s.second, 0, zone)
+	ok := 1 <= s.month && s.month <= 12 && t.Day() == s.day && t.Hour() == hour && max(s.minute, s.second) < 60 && (s.half == 0 || s.hour <= 12)
+	return Instant{Whole: t.Unix() - int64(s.offset), Billionths: int32(s.billionths), Date: true}, ok
+}

@@ -1,0 +1,194 @@
+package table
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"unicode/utf8"
+)
+
+// delimited is the state of a table of text.
+type delimited struct {
+	lines     *bufio.Scanner
+	ahead     [][]byte // lines read to find the layout, and not yet yielded
+	read      int      // lines consumed
+	delimiter byte     // a space stands for any run of blanks
+	width     int
+	record    []byte // a row that runs over several lines
+	begun     bool   // whether a row has been met
+	preamble
+}
+
+// So many lines decide the layout, unless they fill so many bytes before that.
+const (
+	sampleLines = 200
+	sampleBytes = 2 * maxLine
+)
+
+// full fills each read, or the scanner would search a long line again for every small piece of it.
+type full struct{ io.Reader }
+
+func (f full) Read(into []byte) (n int, err error) {
+	for more := 0; n < len(into) && err == nil; n += more {
+		more, err = f.Reader.Read(into[n:])
+	}
+	return n, err
+}
+
+// scanLine cuts at LF, CRLF or CR. It searches piece by piece, since a file may have none of one kind.
+func scanLine(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	for from := 0; from < len(data); from += 256 {
+		piece := data[from:min(from+256, len(data))]
+		feed := bytes.IndexByte(piece, '\n')
+		if feed >= 0 {
+			piece = piece[:feed]
+		}
+		switch end := from + bytes.IndexByte(piece, '\r'); {
+		case end >= from && end+1 == len(data) && !atEOF:
+			return 0, nil, nil
+		case end >= from && end+1 < len(data) && data[end+1] == '\n':
+			return end + 2, data[:end], nil
+		case end >= from:
+			return end + 1, data[:end], nil
+		case feed >= 0:
+			return from + feed + 1, data[:from+feed], nil
+		}
+	}
+	if atEOF && len(data) > 0 {
+		return len(data), data, nil
+	}
+	return 0, nil, nil
+}
+
+func (r *Reader) sample() {
+	r.lines = bufio.NewScanner(full{r.source})
+	r.lines.Buffer(make([]byte, 64<<10), maxLine)
+	r.lines.Split(scanLine)
+	const lineCost = 32 // of keeping one, however short
+	for rows, size := 0, 0; rows < sampleLines && size < sampleBytes && r.lines.Scan(); {
+		line := slices.Clone(r.lines.Bytes())
+		if bytes.IndexByte(line, 0) >= 0 {
+			r.err = fmt.Errorf("%s is not a text table, since line %d holds a zero byte; save it as CSV, Parquet or .npy, plain or packed by gzip, zstd or zip", r.source.Path, len(r.ahead)+1)
+			r.lines = nil
+			return
+		}
+		if r.ahead, size = append(r.ahead, line), size+len(line)+lineCost; !isComment(line) && len(line) > 0 {
+			rows++
+		}
+	}
+	if len(r.ahead) > 0 {
+		r.konect = konectLine.FindStringSubmatch(string(r.ahead[0]))
+	}
+	if r.chooseDelimiter("\t;|, "); r.konect != nil && r.delimiter == '\t' { // KONECT mixes tabs and spaces
+		r.chooseDelimiter(" ")
+	}
+}
+
+// chooseDelimiter looks for one that cuts most sampled lines into one number of cells, and best
+// of all the first line too. Among equals, commas come late, since they may be decimal commas,
+// and blanks last, since dates hold them.
+func (r *Reader) chooseDelimiter(candidates string) {
+	best, bestWidth, bestMerit := byte(','), 1, 0
+	for _, r.delimiter = range []byte(candidates) {
+		votes, lines, first, width := map[int]int{}, 0, 0, 0
+		for _, line := range r.ahead {
+			if isComment(line) {
+				continue
+			}
+			if err := r.split(line); err == nil && !r.empty() || errors.Is(err, errWide) {
+				lines, first = lines+1, cmp.Or(first, len(r.Cells))
+				if votes[len(r.Cells)]++; len(r.Cells) > 1 && votes[len(r.Cells)] > votes[width] {
+					width = len(r.Cells)
+				}
+			}
+		}
+		merit := votes[width]
+		if 2*merit > lines {
+			merit = sampleLines + 1
+			if first == width && r.delimiter != ' ' {
+				merit++
+			}
+		}
+		if merit > bestMerit {
+			best, bestWidth, bestMerit = r.delimiter, width, merit
+		}
+	}
+	r.delimiter, r.width = best, bestWidth
+}
+
+func (r *Reader) nextLine() (line []byte, ok bool) {
+	r.read++
+	if len(r.ahead) > 0 {
+		line, r.ahead = r.ahead[0], r.ahead[1:]
+		return line, true
+	}
+	if !r.interrupted(r.read) && r.lines.Scan() {
+		return r.lines.Bytes(), true
+	}
+	return nil, false
+}
+
+func (r *Reader) linesErr() error {
+	if r.lines == nil || r.lines.Err() == nil {
+		return nil
+	}
+	if errors.Is(r.lines.Err(), bufio.ErrTooLong) {
+		return fmt.Errorf("%s:%d: the line is longer than %d MiB, which is beyond the limit; save the table with a row to a line", r.source.Path, r.longLine(), maxLine>>20)
+	}
+	return fmt.Errorf("%s: %w", r.source.Path, ReadError(r.lines.Err()))
+}
+
+// longLine is the line at which the scanner stopped.
+func (r *Reader) longLine() int {
+	if r.read > r.Line {
+		return r.read
+	}
+	return r.read + len(r.ahead) + 1
+}
+
+func (r *Reader) nextDelimited() bool {
+	for r.err == nil {
+		line, ok := r.nextLine()
+		if !ok {
+			break
+		}
+		if r.Line = r.read; len(line) == 0 {
+			continue
+		}
+		if isComment(line) || r.Line <= r.titles {
+			r.passOver(line)
+			continue
+		}
+		suspect := marked(line)
+		line, err := r.splitRecord(line)
+		fits := err == nil && len(r.Cells) == r.width
+		switch {
+		case err == nil && r.empty():
+			if r.KeepEmpty && fits {
+				r.begun = true
+				return true
+			}
+		case errors.Is(err, errWide):
+			r.err = r.Errorf("%w", err)
+		case suspect && !fits, !r.begun && err == nil && r.isTitle():
+			r.passOver(line)
+		case fits:
+			if r.begun = true; !utf8.Valid(line) {
+				r.recode()
+			}
+			return true
+		case err == nil:
+			r.err = r.Drop(r.Errorf("the row has %d cells, but the others have %d; mend or remove it", len(r.Cells), r.width))
+		case r.err == nil:
+			r.err = r.Errorf("%w; put the cell in double quotes, and double any quote inside it", err)
+			if r.read == r.Line { // or else nobody knows how many rows the quote has swallowed
+				r.err = r.Drop(r.err)
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,202 @@
+package table
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"time"
+	"unicode/utf8"
+
+	"codeberg.org/sbinet/npyio/npy"
+)
+
+// NpySignature starts a NumPy file.
+const NpySignature = "\x93NUMPY"
+
+// An Array is a NumPy file whose header has been read. It is read piece by piece, so that
+// memory follows what the file holds and not what its header claims.
+type Array struct {
+	Type    string
+	Shape   []int
+	Fortran bool // whether the first axis runs fastest
+
+	from   io.Reader
+	fields []field // of an element; one without a name unless it is a record
+	size   int     // of an element
+	count  int     // of elements
+}
+
+// A field is a number, a text or a time in an element.
+type field struct {
+	name         string
+	kind         byte // NumPy's letter
+	offset, size int
+	bigEndian    bool
+	tick         time.Duration // of a time
+}
+
+var (
+	plainType  = regexp.MustCompile(`^([<>|=])([biufSUM])(\d{1,6})(?:\[(\w+)\])?$`)
+	recordPart = regexp.MustCompile(`\('([^']*)', '([^']*)'\)`)
+	ticks      = map[string]time.Duration{"D": 24 * time.Hour, "h": time.Hour, "m": time.Minute, "s": time.Second, "ms": time.Millisecond, "us": time.Microsecond, "ns": 1}
+)
+
+// OpenArray reads a NumPy file's header.
+func OpenArray(from io.Reader) (*Array, error) {
+	header, err := readHeader(from)
+	if err != nil {
+		return nil, fmt.Errorf("the header is damaged (%w); save the array again with numpy.save", err)
+	}
+	a := &Array{Type: header.Descr.Type, Shape: header.Descr.Shape, Fortran: header.Descr.Fortran, from: from, count: 1}
+	parts := recordPart.FindAllStringSubmatch(a.Type, -1)
+	if parts == nil || len(parts) != bytes.Count([]byte(a.Type), []byte("('")) {
+		parts = [][]string{{"", "", string(bytes.Trim([]byte(a.Type), "'"))}}
+	}
+	for _, part := range parts {
+		f, ok := parseField(part[2])
+		if f.name, f.offset, a.size = part[1], a.size, a.size+f.size; !ok || a.size > maxLine {
+			return nil, fmt.Errorf("the array has type %.80s, which cannot be read; save numbers, or text by astype(str)", a.Type)
+		}
+		a.fields = append(a.fields, f)
+	}
+	for _, length := range a.Shape {
+		if length < 0 || length > (1<<50)/a.size/max(a.count, 1) {
+			return nil, fmt.Errorf("the header is damaged (its shape is %v); save the array again with numpy.save", a.Shape)
+		}
+		a.count *= length
+	}
+	return a, nil
+}
+
+// readHeader guards the library, which trusts the header's length and form.
+func readHeader(from io.Reader) (header npy.Header, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%v", cause)
+		}
+	}()
+	var start [12]byte
+	if _, err := io.ReadFull(from, start[:]); err != nil {
+		return header, err
+	}
+	if start[6] > 1 && binary.LittleEndian.Uint32(start[8:]) > maxLine {
+		return header, errors.New("it is too long")
+	}
+	r, err := npy.NewReader(io.MultiReader(bytes.NewReader(start[:]), from))
+	if err != nil {
+		return header, err
+	}
+	return r.Header, nil
+}
+
+func parseField(text string) (f field, ok bool) {
+	parts := plainType.FindStringSubmatch(text)
+	if parts == nil {
+		return f, false
+	}
+	f = field{kind: parts[2][0], bigEndian: parts[1] == ">", tick: ticks[parts[4]]}
+	f.size, _ = strconv.Atoi(parts[3]) // six digits at most
+	switch f.kind {
+	case 'U':
+		f.size *= 4
+		return f, f.size > 0
+	case 'S':
+		return f, f.size > 0
+	case 'M':
+		return f, f.size == 8 && f.tick > 0
+	}
+	return f, slices.Contains([]int{1, 2, 4, 8}, f.size) && (f.kind != 'f' || f.size > 1)
+}
+
+// IsNumeric reports whether each element is one number.
+func (a *Array) IsNumeric() bool {
+	f := a.fields[0]
+	return f.name == "" && f.kind != 'S' && f.kind != 'U' && f.kind != 'M'
+}
+
+// Floats returns all elements of a numeric array, in the file's order.
+func (a *Array) Floats() (values []float32, err error) {
+	f, piece := a.fields[0], make([]byte, a.size<<13)
+	for len(values) < a.count {
+		piece = piece[:min(len(piece), (a.count-len(values))*a.size)]
+		if err := a.fill(piece); err != nil {
+			return nil, err
+		}
+		if len(values)+len(piece)/a.size > cap(values) {
+			values = slices.Grow(values, min(max(len(values), len(piece)), a.count-len(values)))
+		}
+		for at := 0; at < len(piece); at += a.size {
+			switch bits := f.bits(piece[at:]); f.kind {
+			case 'f':
+				values = append(values, float32(floatOf(bits, f.size)))
+			case 'i':
+				values = append(values, float32(f.signed(bits)))
+			default:
+				values = append(values, float32(bits))
+			}
+		}
+	}
+	return values, a.end()
+}
+
+func (a *Array) fill(piece []byte) error {
+	_, err := io.ReadFull(a.from, piece)
+	if err == nil || errors.Is(err, errSwollen) {
+		return err
+	}
+	return fmt.Errorf("cannot read the array to its end (%w); save it again with numpy.save", err)
+}
+
+// end reads past the last element, which is when a packed file's checksum is compared.
+func (a *Array) end() error {
+	if _, err := io.ReadFull(a.from, make([]byte, 1)); !errors.Is(err, io.EOF) {
+		return ReadError(err)
+	}
+	return nil
+}
+
+func (f *field) bits(data []byte) (bits uint64) {
+	for i, c := range data[:f.size] {
+		if f.bigEndian {
+			i = f.size - 1 - i
+		}
+		bits |= uint64(c) << (8 * i)
+	}
+	return bits
+}
+
+func (f *field) signed(bits uint64) int64 {
+	spare := 64 - 8*f.size
+	return int64(bits<<spare) >> spare
+}
+
+// append writes the field of an element as text.
+func (f *field) append(to, element []byte) []byte {
+	data := element[f.offset:][:f.size]
+	switch f.kind {
+	case 'S':
+		return append(to, bytes.TrimRight(data, "\x00")...)
+	case 'U':
+		start, letter := len(to), field{size: 4, bigEndian: f.bigEndian}
+		for ; len(data) > 0; data = data[4:] {
+			to = utf8.AppendRune(to, rune(letter.bits(data)))
+		}
+		return to[:start+len(bytes.TrimRight(to[start:], "\x00"))]
+	case 'M':
+		if count := int64(f.bits(data)); count != math.MinInt64 { // which is NaT
+			return appendTime(to, count, f.tick)
+		}
+		return to
+	case 'f':
+		return appendFloat(to, f.bits(data), f.size)
+	case 'i':
+		return strconv.AppendInt(to, f.signed(f.bits(data)), 10)
+	}
+	return strconv.AppendUint(to, f.bits(data), 10)
+}

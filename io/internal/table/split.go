@@ -1,0 +1,102 @@
+package table
+
+import (
+	"bytes"
+	"errors"
+)
+
+var (
+	errOpenQuote  = errors.New(`extraneous or missing " in a quoted cell, which never ends`)
+	errAfterQuote = errors.New(`extraneous or missing " in a quoted cell`)
+	quote         = []byte{'"'}
+)
+
+// splitRecord is split for a row whose quoted cell may run on over further lines. It returns them all.
+func (r *Reader) splitRecord(line []byte) ([]byte, error) {
+	err := r.split(line)
+	if err == nil || !errors.Is(err, errOpenQuote) || marked(line) {
+		return line, err
+	}
+	r.record = append(r.record[:0], line...)
+	for quotes := 1; quotes%2 == 1 && len(r.record) < maxLine; {
+		more, ok := r.nextLine()
+		if !ok {
+			return r.record, err
+		}
+		r.record, quotes = append(append(r.record, '\n'), more...), quotes+bytes.Count(more, quote)
+	}
+	return r.record, r.split(r.record)
+}
+
+// split cuts a line into cells. It is not encoding/csv's, which allocates for each row and knows no runs of blanks.
+func (r *Reader) split(line []byte) error {
+	r.Cells, r.scratch = r.Cells[:0], r.scratch[:0]
+	if r.delimiter == ' ' {
+		line = trim(line)
+	}
+	for at := 0; len(r.Cells) < maxColumns; at++ {
+		for at < len(line) && isBlank(line[at]) && (r.delimiter != '\t' || line[at] != '\t') {
+			at++
+		}
+		start := at
+		if at < len(line) && line[at] == '"' {
+			length, err := r.unquote(line[at:])
+			if err != nil {
+				return err
+			}
+			start = at + length
+			if at = r.cellEnd(line, start); len(trim(line[start:at])) > 0 {
+				return errAfterQuote
+			}
+		} else {
+			at = r.cellEnd(line, at)
+			r.Cells = append(r.Cells, trim(line[start:at]))
+		}
+		if at == len(line) {
+			return nil
+		}
+	}
+	return errWide
+}
+
+func (r *Reader) cellEnd(line []byte, at int) int {
+	one, other := r.delimiter, r.delimiter
+	if one == ' ' {
+		other = '\t'
+	}
+	for at < len(line) && line[at] != one && line[at] != other {
+		at++
+	}
+	return at
+}
+
+// unquote adds the quoted cell that text starts with, and returns its length with the quotes.
+func (r *Reader) unquote(text []byte) (length int, err error) {
+	cell := r.scratch
+	for at := 1; ; at++ {
+		run := bytes.IndexByte(text[at:], '"')
+		if run < 0 {
+			return 0, errOpenQuote
+		}
+		cell = append(cell, text[at:at+run]...)
+		if at += run + 1; at == len(text) || text[at] != '"' {
+			r.endCell(cell)
+			return at, nil
+		}
+		cell = append(cell, '"')
+	}
+}
+
+func isBlank(c byte) bool  { return c == ' ' || c == '\t' }
+func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
+func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
+
+func trim(text []byte) []byte {
+	for len(text) > 0 && isBlank(text[0]) {
+		text = text[1:]
+	}
+	for len(text) > 0 && isBlank(text[len(text)-1]) {
+		text = text[:len(text)-1]
+	}
+	return text
+}

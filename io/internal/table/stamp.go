@@ -1,0 +1,162 @@
+package table
+
+import "strings"
+
+// A stamp is a written date while it is read. Package time is not used for this: it allocates for
+// each layout that fails, and reads a zone that it does not know, such as EST, as UTC.
+type stamp struct {
+	rest                             []byte
+	year, month, day                 int
+	hour, minute, second, billionths int
+	half                             int // 1 before noon and 2 after, on a clock of 12 hours
+	offset                           int // seconds east of UTC
+	clocked, zoned                   bool
+}
+
+var (
+	months   = strings.Fields("january february march april may june july august september october november december")
+	weekdays = strings.Fields("monday tuesday wednesday thursday friday saturday sunday")
+	halves   = []string{"am", "pm"}
+	utcNames = []string{"z", "utc", "gmt"}
+)
+
+// match reads on by a format of strftime's. After a failure the stamp is of no use.
+func (s *stamp) match(format string) bool {
+	for at := 0; at < len(format); at++ {
+		switch c := format[at]; {
+		case c == '%':
+			if at++; !s.field(format[at], format[at+1:]) {
+				return false
+			}
+		case !s.skip(c):
+			return false
+		case c == ' ' && !strings.HasPrefix(format[at+1:], " "):
+			s.rest = trim(s.rest)
+		}
+	}
+	return true
+}
+
+// try is match for a part that may be absent.
+func (s *stamp) try(format string) bool {
+	before := *s
+	if len(s.rest) > 0 && s.match(format) {
+		return true
+	}
+	*s = before
+	return false
+}
+
+// finish reads a time of day and a zone, where the format had none, and reports whether that is all.
+func (s *stamp) finish() bool {
+	if !s.clocked && (s.skip(' ') || s.skip('T') || s.skip(':') || s.try(", ")) {
+		if s.rest = trim(s.rest); !s.match("%H:%M") || s.skip(':') && !s.match("%S") {
+			return false
+		}
+	}
+	if s.rest = trim(s.rest); s.clocked && s.half == 0 && s.try("%p") {
+		s.rest = trim(s.rest)
+	}
+	if s.clocked && !s.zoned {
+		s.try("%z")
+	}
+	return len(s.rest) == 0
+}
+
+func (s *stamp) field(code byte, following string) bool {
+	switch code {
+	case 'Y':
+		return s.digits(&s.year, 4, 4)
+	case 'y': // from 1969 to 2068, as in POSIX
+		ok := s.digits(&s.year, 2, 2)
+		s.year = 1969 + (s.year+31)%100
+		return ok
+	case 'm':
+		return s.digits(&s.month, 1, 2)
+	case 'b':
+		return s.word(&s.month, months)
+	case 'd':
+		return s.digits(&s.day, 1, 2)
+	case 'a':
+		return s.word(new(int), weekdays)
+	case 'H', 'I':
+		s.clocked = true
+		return s.digits(&s.hour, 1, 2)
+	case 'p':
+		return s.word(&s.half, halves)
+	case 'M':
+		return s.digits(&s.minute, 2, 2)
+	case 'S':
+		ok := s.digits(&s.second, 2, 2)
+		if len(s.rest) > 1 && (s.rest[0] == '.' || s.rest[0] == ',') && isDigit(s.rest[1]) && !strings.Contains(following, "%f") {
+			s.rest = s.rest[1:]
+			s.fraction()
+		}
+		return ok
+	case 'f':
+		return s.fraction()
+	case 'z':
+		return s.zone()
+	}
+	return s.skip(code)
+}
+
+func (s *stamp) skip(c byte) bool {
+	if len(s.rest) == 0 || s.rest[0] != c {
+		return false
+	}
+	s.rest = s.rest[1:]
+	return true
+}
+
+func (s *stamp) digits(into *int, least, most int) bool {
+	value, count := 0, 0
+	for ; count < most && count < len(s.rest) && isDigit(s.rest[count]); count++ {
+		value = 10*value + int(s.rest[count]-'0')
+	}
+	*into, s.rest = value, s.rest[count:]
+	return count >= least
+}
+
+// fraction drops decimals beyond the ninth.
+func (s *stamp) fraction() (ok bool) {
+	for place := int(1e8); len(s.rest) > 0 && isDigit(s.rest[0]); place /= 10 {
+		s.billionths, s.rest, ok = s.billionths+place*int(s.rest[0]-'0'), s.rest[1:], true
+	}
+	return ok
+}
+
+// word reads one of the names, or its first three letters or more, and gives its place from 1.
+func (s *stamp) word(into *int, names []string) bool {
+	length := 0
+	for length < len(s.rest) && isLetter(s.rest[length]) {
+		length++
+	}
+	for place, name := range names {
+		if length >= min(3, len(name)) && length <= len(name) && strings.EqualFold(name[:length], string(s.rest[:length])) {
+			*into, s.rest = place+1, s.rest[length:]
+			return true
+		}
+	}
+	return false
+}
+
+// zone reads Z, UTC, +01, +0100, +01:00 or GMT+1.
+func (s *stamp) zone() bool {
+	named, sign := s.word(new(int), utcNames), 1
+	if s.zoned = true; s.skip('-') {
+		sign = -1
+	} else if !s.skip('+') {
+		return named
+	}
+	hours, minutes, least := 0, 0, 2
+	if named {
+		least = 1
+	}
+	ok := s.digits(&hours, least, 2)
+	if s.skip(':') || len(s.rest) > 0 && isDigit(s.rest[0]) {
+		ok = ok && s.digits(&minutes, 2, 2)
+	}
+	s.offset = sign * 60 * (60*hours + minutes)
+	return ok && hours <= 24 && minutes < 60
+}
