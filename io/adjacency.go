@@ -181,7 +181,7 @@ func (s *signal) places(names []string, path string) (nodes []int32, err error) 
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	for _, name := range names {
-		nodes = append(nodes, s.ids.nodes[0][name])
+		nodes = append(nodes, s.ids.node([]byte(name), 0))
 	}
 	return nodes, nil
 }

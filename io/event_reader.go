@@ -17,6 +17,7 @@ type eventReader struct {
 	EventOptions
 	events   *graph.Events
 	ids      *numbering
+	queue    idQueue
 	note     func(string)
 	calendar table.Calendar
 	times    timeColumn
@@ -26,7 +27,8 @@ type eventReader struct {
 
 	first      columns // of the first table with a row
 	firstPath  string
-	passedOver string
+	passedOver []string
+	rounded    string // a warning
 	evidence   evidence
 	guessed    *columns // of the last table whose columns were guessed
 }
@@ -42,7 +44,7 @@ func readEvents(ctx context.Context, name string, paths []string, o EventOptions
 			return nil, err
 		}
 	}
-	switch {
+	switch r.queue.drain(r.ids, &r.events.Src, &r.events.Dst); {
 	case len(r.events.Src) == 0 && r.bad.Count > 0:
 		return nil, fmt.Errorf("every row is bad, so there are no events; the first is %w", r.bad.First)
 	case len(r.events.Src) == 0:
@@ -54,8 +56,8 @@ func readEvents(ctx context.Context, name string, paths []string, o EventOptions
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	if r.passedOver != "" {
-		note(r.passedOver)
+	for _, text := range r.passedOver {
+		note(text)
 	}
 	noteEach(note, name, notes...)
 	return r, nil
@@ -99,10 +101,7 @@ func (r *eventReader) readFile(ctx context.Context, path string) error {
 		}
 	}
 	if passed := rows.PassedOver(); passed != "" {
-		if r.passedOver != "" {
-			r.passedOver += "\n"
-		}
-		r.passedOver += rows.Path() + ": " + passed
+		r.passedOver = append(r.passedOver, rows.Path()+": "+passed)
 	}
 	return rows.Err()
 }
@@ -128,9 +127,7 @@ func (r *eventReader) columnsOf(rows *table.Reader) (c columns, err error) {
 	}
 	if r.firstPath == "" {
 		r.first, r.firstPath, r.events.EdgeFeatures.Width = c, rows.Path(), len(c.features)
-		if c.separateIDs && !r.SharedIDs {
-			r.ids.separateSides()
-		}
+		r.ids.bipartite = r.Bipartite || c.separateIDs && !r.SharedIDs
 	}
 	if len(c.features) != len(r.first.features) || c.label < 0 != (r.first.label < 0) || c.separateIDs != r.first.separateIDs || c.header == nil && r.first.header != nil {
 		return c, fmt.Errorf("%s (%s) is laid out otherwise than %s (%s); give files of one kind", rows.Path(), c.describe(), r.firstPath, r.first.describe())
@@ -140,8 +137,8 @@ func (r *eventReader) columnsOf(rows *table.Reader) (c columns, err error) {
 
 // readRow appends a row's event. A bad row leaves no trace, not even an id.
 func (r *eventReader) readRow(rows *table.Reader, c *columns) error {
-	count := len(r.events.Src)
-	if count+r.bad.Count >= graph.MaxEvents || len(r.ids.Names) >= graph.MaxNodes-1 {
+	count := len(r.times.whole)
+	if count+r.bad.Count >= graph.MaxEvents || len(r.ids.Names)+len(r.queue.keys) >= graph.MaxNodes-1 {
 		return rows.Errorf("a dataset holds at most %d events and as many nodes; import a part of the file", graph.MaxEvents)
 	}
 	if err := checkEnds(rows, c.ends); err != nil {
@@ -175,10 +172,14 @@ func (r *eventReader) readRow(rows *table.Reader, c *columns) error {
 			return err
 		}
 	}
+	if cell := rows.Cells[c.time]; r.rounded == "" && len(cell) > 4 && cell[len(cell)-4] == 'E' && rounded.Match(cell) {
+		r.rounded = fmt.Sprintf("warning: a time such as %s may have been rounded, by a spreadsheet or as a float", cell)
+	}
 	r.times.add(t)
 	r.events.EdgeFeatures.Values = features
-	r.events.Src = append(roomy(r.events.Src, 1), r.ids.node(rows.Cells[c.ends[0]], 0))
-	r.events.Dst = append(roomy(r.events.Dst, 1), r.ids.node(rows.Cells[c.ends[1]], 1))
+	if r.queue.add(r.ids, rows.Cells[c.ends[0]], rows.Cells[c.ends[1]]) {
+		r.queue.drain(r.ids, &r.events.Src, &r.events.Dst)
+	}
 	if c.label >= 0 {
 		r.labels.add(rows.Cells[c.label])
 	}
@@ -234,7 +235,7 @@ func (r *eventReader) finish() (notes []string, err error) {
 	r.events.Nodes = len(r.ids.Names)
 	r.events.Time, r.events.TicksPerSecond = r.times.ticks(unit)
 	understood := c.describe() + "; " + r.times.describe(r.events.Time, r.events.TicksPerSecond, unit, r.TimeZone)
-	return []string{understood, r.sidesNote(), r.bad.Note(), warning, r.ids.warning()}, nil
+	return []string{understood, r.sidesNote(), r.bad.Note(), warning, r.rounded, r.ids.warning()}, nil
 }
 
 // sidesNote tells of separate ids that were not asked for, or warns that they may be wanted.

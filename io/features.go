@@ -1,6 +1,7 @@
 package io
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -116,7 +117,7 @@ func readNodeFeatures(ctx context.Context, path string, ids *numbering, sides []
 	}
 	wanted := len(given)
 	if len(sides) == 1 {
-		wanted = len(ids.nodes[sides[0]])
+		wanted = bytes.Count(ids.Sides, sides)
 	}
 	if matched == 0 {
 		return f, fmt.Errorf("%s has none of the events' ids, such as %q; start each row with the id, written as in the event file", path, ids.Names[sides[0]])

@@ -22,40 +22,51 @@ type IDs struct {
 type numbering struct {
 	IDs
 	bipartite bool
-	nodes     [2]map[string]int32
+	slots     []idSlot
 }
 
 func newNumbering(bipartite bool) *numbering {
-	n := &numbering{bipartite: bipartite, nodes: [2]map[string]int32{{}, {}}}
-	if !bipartite {
-		n.nodes[1] = n.nodes[0]
-	}
+	n := &numbering{bipartite: bipartite}
+	n.grow()
 	return n
 }
 
-// separateSides makes the graph bipartite, before it has a node.
-func (n *numbering) separateSides() { *n = *newNumbering(true) }
+// sideOf is the side under which an id is kept.
+func (n *numbering) sideOf(side uint8) uint8 {
+	if n.bipartite {
+		return side
+	}
+	return 0
+}
 
 // node returns the node of an id on one side, which is new if the id is.
 func (n *numbering) node(id []byte, side uint8) int32 {
-	node, known := n.nodes[side][string(id)]
-	if !known {
-		name := string(id)
-		node = int32(len(n.Names))
-		n.nodes[side][name] = node
-		n.Names = append(n.Names, name)
-		if n.bipartite {
-			n.Sides = append(n.Sides, side)
-		}
+	var key idKey
+	key.set(id, n.sideOf(side))
+	return n.nodeOf(&key, id, side)
+}
+
+func (n *numbering) nodeOf(key *idKey, id []byte, side uint8) int32 {
+	slot := n.slot(key, id)
+	if slot.node != 0 {
+		return slot.node - 1
 	}
-	return node
+	if n.Names = append(roomy(n.Names, 1), string(id)); n.bipartite {
+		n.Sides = append(n.Sides, side)
+	}
+	if *slot = (idSlot{*key, int32(len(n.Names))}); 2*len(n.Names) > len(n.slots) {
+		n.grow()
+	}
+	return int32(len(n.Names) - 1)
 }
 
 // find returns an id's node on the given sides, or -1. It reports whether the id names two nodes.
 func (n *numbering) find(id []byte, sides []uint8) (node int32, both bool) {
 	node = -1
 	for _, side := range sides {
-		if found, ok := n.nodes[side][string(id)]; ok {
+		var key idKey
+		key.set(id, n.sideOf(side))
+		if found := n.slot(&key, id).node - 1; found >= 0 {
 			node, both = found, node >= 0 && found != node
 		}
 	}
@@ -74,34 +85,42 @@ func numberingOf(names []string) (*numbering, error) {
 }
 
 func (n *numbering) has(id string) bool {
-	_, known := n.nodes[0][id]
-	return known
+	node, _ := n.find([]byte(id), []uint8{0})
+	return node >= 0
 }
 
 var rounded = regexp.MustCompile(`^\d\.\d+E\+\d\d$`)
 
-// warning points at an id that the program which saved the file has probably spoilt.
+// warning is the first that spoiltID has for any id.
 func (n *numbering) warning() string {
+	known := func(id string) bool { return !n.bipartite && n.has(id) }
 	for _, name := range n.Names {
-		cause := ""
-		whole, float := strings.CutSuffix(name, ".0")
-		switch {
-		case float && !n.bipartite && n.has(whole):
-			cause = fmt.Sprintf("is another node than %q; a column of whole numbers may have been saved as decimals", whole)
-		case strings.Contains(name, "E+") && rounded.MatchString(name):
-			cause = "looks like a long number that a spreadsheet has rounded, which merges nodes"
-		case slices.Contains([]string{"NULL", "null", "NaN", "nan", "None", "N/A", "#N/A", "NA"}, name):
-			cause = "may mark a missing value, but is read as a node"
-		case name[0] == '#' && strings.Trim(name[1:], "0123456789") == "":
-			cause = "may start a row that was commented out; a comment needs a space after its #"
-		case strings.ContainsFunc(name, unicode.IsControl):
-			cause = "holds a line break or a control character; a stray quote may have joined rows"
-		case !norm.NFC.IsNormalString(name) && n.has(norm.NFC.String(name)):
-			cause = "is two nodes, since its accents are encoded in two ways"
-		default:
-			continue
+		if warning := spoiltID(name, known); warning != "" {
+			return warning
 		}
-		return fmt.Sprintf("warning: the id %q %s", abridge([]byte(name)), cause)
 	}
 	return ""
+}
+
+// spoiltID warns of an id that the program which saved the file has probably spoilt.
+func spoiltID(name string, known func(id string) bool) string {
+	cause := ""
+	whole, float := strings.CutSuffix(name, ".0")
+	switch {
+	case float && known(whole):
+		cause = fmt.Sprintf("is another node than %q; a column of whole numbers may have been saved as decimals", whole)
+	case strings.Contains(name, "E+") && rounded.MatchString(name):
+		cause = "looks like a long number that a spreadsheet has rounded, which merges nodes"
+	case slices.Contains([]string{"NULL", "null", "NaN", "nan", "None", "N/A", "#N/A", "NA"}, name):
+		cause = "may mark a missing value, but is read as a node"
+	case name[0] == '#' && strings.Trim(name[1:], "0123456789") == "":
+		cause = "may start a row that was commented out; a comment needs a space after its #"
+	case strings.ContainsFunc(name, unicode.IsControl):
+		cause = "holds a line break or a control character; a stray quote may have joined rows"
+	case !norm.NFC.IsNormalString(name) && known(norm.NFC.String(name)):
+		cause = "is two nodes, since its accents are encoded in two ways"
+	default:
+		return ""
+	}
+	return fmt.Sprintf("warning: the id %q %s", abridge([]byte(name)), cause)
 }

@@ -228,11 +228,11 @@ func TestPublicFilesHaveTheirCounts(t *testing.T) {
 		events, nodes int
 	}{
 		{"CollegeMsg.txt.gz", "", 59835, 1899},
-		{"out.opsahl-ucsocial.gz", "src,dst,_,time", 59835, 1899},
+		{"out.opsahl-ucsocial.gz", "", 59835, 1899},
 		{"wikipedia_nofeat.csv.gz", "", 157474, 9227},
 		{"ml_enron.csv.gz", "", 125235, 184},
 		{"sx-mathoverflow.txt.gz", "", 506550, 24818},
-		{"soc-sign-bitcoinotc.csv.gz", "src,dst,feature,time", 35592, 5881},
+		{"soc-sign-bitcoinotc.csv.gz", "", 35592, 5881},
 		{"canVote_edgelist.txt.gz", "time,src,dst,_", 74478, 734},
 		{"office_InVS15_tij.dat.gz", "time,src,dst", 78249, 217},
 		{"tij_pres_InVS15.txt.zip", "src,dst,time", 1283194, 219},

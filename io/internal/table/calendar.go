@@ -77,6 +77,9 @@ func (c Calendar) date(cell []byte) (Instant, bool) {
 	if len(cell) < len("1/1/2024") {
 		return Instant{}, false
 	}
+	if s := start; s.iso() && s.finish() {
+		return s.instant(c.zone)
+	}
 	if isLetter(cell[0]) && !start.try("%a, ") {
 		start.try("%a ")
 	}
@@ -116,6 +119,7 @@ func (s *stamp) instant(zone *time.Location) (Instant, bool) {
 		hour = hour%12 + 12*(s.half-1)
 	}
 	t := time.Date(s.year, time.Month(s.month), s.day, hour, s.minute, s.second, 0, zone)
-	ok := 1 <= s.month && s.month <= 12 && t.Day() == s.day && t.Hour() == hour && max(s.minute, s.second) < 60 && (s.half == 0 || s.hour <= 12)
+	ok := 1 <= s.month && s.month <= 12 && max(s.minute, s.second) < 60 && hour < 24 && (s.half == 0 || s.hour <= 12) &&
+		(1 <= s.day && s.day <= 28 || t.Day() == s.day) && (zone == time.UTC || t.Hour() == hour)
 	return Instant{Whole: t.Unix() - int64(s.offset), Billionths: int32(s.billionths), Date: true}, ok
 }

@@ -15,6 +15,7 @@ import (
 type delimited struct {
 	lines     *bufio.Scanner
 	ahead     [][]byte // lines read to find the layout, and not yet yielded
+	scanned   int      // lines taken from the file
 	read      int      // lines consumed
 	delimiter byte     // a space stands for any run of blanks
 	width     int
@@ -69,7 +70,7 @@ func (r *Reader) sample() {
 	r.lines.Buffer(make([]byte, 64<<10), maxLine)
 	r.lines.Split(scanLine)
 	const lineCost = 32 // of keeping one, however short
-	for rows, size := 0, 0; rows < sampleLines && size < sampleBytes && r.lines.Scan(); {
+	for rows, size := 0, 0; rows < sampleLines && size < sampleBytes && r.scan(); {
 		line := slices.Clone(r.lines.Bytes())
 		if bytes.IndexByte(line, 0) >= 0 {
 			r.err = fmt.Errorf("%s is not a text table, since line %d holds a zero byte; save it as CSV, Parquet or .npy, plain or packed by gzip, zstd or zip", r.source.Path, len(r.ahead)+1)
@@ -120,13 +121,22 @@ func (r *Reader) chooseDelimiter(candidates string) {
 	r.delimiter, r.width = best, bestWidth
 }
 
+// scan stops at a failure, after which the scanner would go on to yield the stump of a line.
+func (r *Reader) scan() bool {
+	if r.lines.Err() != nil || !r.lines.Scan() {
+		return false
+	}
+	r.scanned++
+	return true
+}
+
 func (r *Reader) nextLine() (line []byte, ok bool) {
 	r.read++
 	if len(r.ahead) > 0 {
 		line, r.ahead = r.ahead[0], r.ahead[1:]
 		return line, true
 	}
-	if !r.interrupted(r.read) && r.lines.Scan() {
+	if !r.interrupted(r.read) && r.scan() {
 		return r.lines.Bytes(), true
 	}
 	return nil, false
@@ -137,17 +147,9 @@ func (r *Reader) linesErr() error {
 		return nil
 	}
 	if errors.Is(r.lines.Err(), bufio.ErrTooLong) {
-		return fmt.Errorf("%s:%d: the line is longer than %d MiB, which is beyond the limit; save the table with a row to a line", r.source.Path, r.longLine(), maxLine>>20)
+		return fmt.Errorf("%s:%d: the line is longer than %d MiB, which is beyond the limit; save the table with a row to a line", r.source.Path, r.scanned+1, maxLine>>20)
 	}
 	return fmt.Errorf("%s: %w", r.source.Path, ReadError(r.lines.Err()))
-}
-
-// longLine is the line at which the scanner stopped.
-func (r *Reader) longLine() int {
-	if r.read > r.Line {
-		return r.read
-	}
-	return r.read + len(r.ahead) + 1
 }
 
 func (r *Reader) nextDelimited() bool {

@@ -78,6 +78,10 @@ func (r *Reader) unquote(text []byte) (length int, err error) {
 		if run < 0 {
 			return 0, errOpenQuote
 		}
+		if end := run + 2; at == 1 && (end == len(text) || text[end] != '"') { // nothing to copy
+			r.Cells = append(r.Cells, trim(text[1:end-1]))
+			return end, nil
+		}
 		cell = append(cell, text[at:at+run]...)
 		if at += run + 1; at == len(text) || text[at] != '"' {
 			r.endCell(cell)

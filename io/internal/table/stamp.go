@@ -37,10 +37,31 @@ func (s *stamp) match(format string) bool {
 	return true
 }
 
+// iso is match for the commonest layout, 2024-01-31T12:00:00, and much faster.
+func (s *stamp) iso() bool {
+	text := s.rest
+	if len(text) < 19 || text[4] != '-' || text[7] != '-' || text[10] != 'T' && text[10] != ' ' || text[13] != ':' || text[16] != ':' {
+		return false
+	}
+	var pairs [6]int
+	for i, at := range [...]int{0, 2, 5, 8, 11, 14} {
+		if !isDigit(text[at]) || !isDigit(text[at+1]) {
+			return false
+		}
+		pairs[i] = 10*int(text[at]-'0') + int(text[at+1]-'0')
+	}
+	s.year, s.month, s.day, s.hour, s.minute = 100*pairs[0]+pairs[1], pairs[2], pairs[3], pairs[4], pairs[5]
+	s.rest, s.clocked = text[17:], true
+	return s.field('S', "")
+}
+
 // try is match for a part that may be absent.
 func (s *stamp) try(format string) bool {
+	if len(s.rest) == 0 {
+		return false
+	}
 	before := *s
-	if len(s.rest) > 0 && s.match(format) {
+	if s.match(format) {
 		return true
 	}
 	*s = before
@@ -49,6 +70,13 @@ func (s *stamp) try(format string) bool {
 
 // finish reads a time of day and a zone, where the format had none, and reports whether that is all.
 func (s *stamp) finish() bool {
+	if len(s.rest) == 0 {
+		return true
+	}
+	if s.clocked && !s.zoned && string(s.rest) == "Z" {
+		s.zoned = true
+		return true
+	}
 	if !s.clocked && (s.skip(' ') || s.skip('T') || s.skip(':') || s.try(", ")) {
 		if s.rest = trim(s.rest); !s.match("%H:%M") || s.skip(':') && !s.match("%S") {
 			return false
