@@ -17,6 +17,7 @@ type columns struct {
 	width    int
 	ends     [2]int // source and destination
 	time     int
+	clock    int // the time of day, if it has a column of its own, or -1
 	label    int // or -1
 	features []int
 	weighs   bool     // whether the one feature is a weight
@@ -45,7 +46,7 @@ func rolesInHeader(spec string, extra, names []string) (map[string][]int, bool) 
 // findColumns reads --columns, or failing that the header or the layout, against a table's first row.
 // The extra roles are those that may be named beside the required ones.
 func findColumns(spec string, extra []string, first *table.Reader) (c columns, err error) {
-	c = columns{width: len(first.Cells), label: -1, header: texts(first.Cells), atHeader: true}
+	c = columns{width: len(first.Cells), clock: -1, label: -1, header: texts(first.Cells), atHeader: true}
 	c.structure, _ = first.Konect()
 	known, inOrder := slices.Concat(requiredRoles, extra), spec != "" && !strings.Contains(spec, "=")
 	roles, named := rolesInHeader(spec, extra, c.header)
@@ -86,9 +87,7 @@ func findColumns(spec string, extra []string, first *table.Reader) (c columns, e
 	}
 	c.ends, c.time = [2]int{roles["src"][0], roles["dst"][0]}, roles["time"][0]
 	c.features, c.weighs = append(roles["feature"], roles["weight"]...), roles["weight"] != nil
-	if roles["label"] != nil {
-		c.label = roles["label"][0]
-	}
+	c.clock, c.label = append(roles["clock"], -1)[0], append(roles["label"], -1)[0]
 	if spec == "" {
 		if c.recognise(widened); !slices.Contains(extra, "feature") {
 			c.features, c.label = nil, -1
@@ -130,7 +129,7 @@ func checkCounts(roles map[string][]int, required []string) error {
 			return fmt.Errorf("%s must be named once, not %d times", role, len(roles[role]))
 		}
 	}
-	for _, role := range []string{"weight", "label"} {
+	for _, role := range []string{"clock", "weight", "label"} {
 		if len(roles[role]) > 1 {
 			return fmt.Errorf("%s may be named once, not %d times", role, len(roles[role]))
 		}
@@ -203,6 +202,9 @@ func (c *columns) describe() string {
 	used := make([]bool, c.width)
 	for _, column := range append([]int{c.ends[0], c.ends[1], c.time}, c.features...) {
 		used[column] = true
+	}
+	if c.clock >= 0 {
+		text, used[c.clock] = text+", clock is "+c.name(c.clock), true
 	}
 	if c.label >= 0 {
 		text, used[c.label] = text+", label is "+c.name(c.label), true

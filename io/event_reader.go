@@ -21,6 +21,7 @@ type eventReader struct {
 	note     func(string)
 	calendar table.Calendar
 	times    timeColumn
+	stamp    []byte // a date and a time of day, joined
 	labels   labelColumn
 	bad      table.BadRows
 	rowOf    []int32 // each event's place among all rows, if dropped ones have features in another file
@@ -108,9 +109,9 @@ func (r *eventReader) readFile(ctx context.Context, path string) error {
 
 func (r *eventReader) extraRoles() []string {
 	if r.weighs {
-		return []string{"weight"}
+		return []string{"clock", "weight"}
 	}
-	return []string{"feature", "label"}
+	return []string{"clock", "feature", "label"}
 }
 
 // columnsOf finds a table's columns, which must agree with those of the first. A table without a header
@@ -143,6 +144,10 @@ func (r *eventReader) readRow(rows *table.Reader, c *columns) error {
 	}
 	if err := checkEnds(rows, c.ends); err != nil {
 		return rows.Drop(err)
+	}
+	if c.clock >= 0 {
+		r.stamp = append(append(append(r.stamp[:0], rows.Cells[c.time]...), ' '), rows.Cells[c.clock]...)
+		rows.Cells[c.time] = r.stamp
 	}
 	t, err := rows.Time(c.time)
 	if err != nil {

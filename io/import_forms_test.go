@@ -72,6 +72,8 @@ var formCases = []struct {
 	{"a,b,13/01/1970\na,b,01/14/1970\n", EventOptions{SkipBadRows: true}, `in.csv:2: time "01/14/1970" has the month first, but "13/01/1970" has the day`},
 	{"a,b,01/02/1970 01:00\n", EventOptions{TimeFormat: "%m/%d/%Y", TimeZone: "+01:00"}, "a>b@86400/1"},
 	{text: "a;b;Jan 2, 1970\n", want: "a>b@86400/1"},
+	{text: "Time,From,To,Date\n1:00 AM,a,b,1970-01-02\n", want: "a>b@90000/1"},
+	{"a b 1970-01-02 01:00:00\n", EventOptions{Columns: "src,dst,time,clock"}, "a>b@90000/1"},
 	{text: "a,b,1/2/70\n", want: "name its layout with --time-format"},
 	{"a,b,5\n", EventOptions{TimeZone: "Asia/Tokyo"}, "leave out --time-zone"},
 	{"a,b,1970\n", EventOptions{TimeFormat: "%Y", TimeUnit: "s"}, "leave out --time-unit"},

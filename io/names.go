@@ -74,6 +74,9 @@ func rolesOfKnownNames(header []string) (map[string][]int, bool) {
 	if found := columnsNamed(bare, firstColumnTimes); roles["time"] == nil && slices.Equal(found, []int{0}) {
 		roles["time"] = found
 	}
+	if date, clock := slices.Index(bare, "date"), slices.Index(bare, "time"); len(roles["time"]) == 2 && min(date, clock) >= 0 {
+		roles["time"], roles["clock"] = []int{date}, []int{clock}
+	}
 	for _, ends := range tgbEnds {
 		if roles["dst"] == nil && len(bare) > 2 && slices.Equal(bare[1:3], ends) {
 			roles["src"], roles["dst"] = []int{1}, []int{2}
