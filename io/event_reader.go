@@ -45,7 +45,9 @@ func readEvents(ctx context.Context, name string, paths []string, o EventOptions
 			return nil, err
 		}
 	}
-	switch r.queue.drain(r.ids, &r.events.Src, &r.events.Dst); {
+	r.queue.drain(ids)
+	r.events.Src, r.events.Dst = r.queue.nodes[0], r.queue.nodes[1]
+	switch {
 	case len(r.events.Src) == 0 && r.bad.Count > 0:
 		return nil, fmt.Errorf("every row is bad, so there are no events; the first is %w", r.bad.First)
 	case len(r.events.Src) == 0:
@@ -139,7 +141,7 @@ func (r *eventReader) columnsOf(rows *table.Reader) (c columns, err error) {
 // readRow appends a row's event. A bad row leaves no trace, not even an id.
 func (r *eventReader) readRow(rows *table.Reader, c *columns) error {
 	count := len(r.times.whole)
-	if count+r.bad.Count >= graph.MaxEvents || len(r.ids.Names)+len(r.queue.keys) >= graph.MaxNodes-1 {
+	if count+r.bad.Count >= graph.MaxEvents || len(r.ids.Names)+len(r.queue.waiting) >= graph.MaxNodes-1 {
 		return rows.Errorf("a dataset holds at most %d events and as many nodes; import a part of the file", graph.MaxEvents)
 	}
 	if err := checkEnds(rows, c.ends); err != nil {
@@ -182,9 +184,8 @@ func (r *eventReader) readRow(rows *table.Reader, c *columns) error {
 	}
 	r.times.add(t)
 	r.events.EdgeFeatures.Values = features
-	if r.queue.add(r.ids, rows.Cells[c.ends[0]], rows.Cells[c.ends[1]]) {
-		r.queue.drain(r.ids, &r.events.Src, &r.events.Dst)
-	}
+	r.queue.add(r.ids, rows.Cells[c.ends[0]], 0)
+	r.queue.add(r.ids, rows.Cells[c.ends[1]], 1)
 	if c.label >= 0 {
 		r.labels.add(rows.Cells[c.label])
 	}

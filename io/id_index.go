@@ -63,39 +63,74 @@ func (n *numbering) grow() {
 	}
 }
 
-// An idQueue numbers the ends of many events at once, so that the processor waits for their memory together.
+// An idQueue numbers the ends of events. It looks ids up many at once, so that the processor waits
+// for their memory together.
 type idQueue struct {
-	keys  []idKey // a source's, a destination's, and so on
-	text  []byte
-	ends  []int
-	nodes []int32
+	nodes   [2][]int32 // the sources and the destinations; whole only after drain
+	waiting []waitingID
+	text    []byte
+	near    []int32
+	// numerals holds the nodes, plus one, of ids that are small whole numbers. It is far smaller than the slots.
+	numerals [2][]int32
 }
 
-// add reports whether the queue is long enough.
-func (q *idQueue) add(n *numbering, src, dst []byte) (full bool) {
-	for side, id := range [2][]byte{src, dst} {
-		q.keys, q.text = append(q.keys, idKey{}), append(q.text, id...)
-		q.ends = append(q.ends, len(q.text))
-		q.keys[len(q.keys)-1].set(id, n.sideOf(uint8(side)))
-	}
-	return len(q.keys) >= 512 || len(q.text) >= 1<<16
+type waitingID struct {
+	key        idKey
+	side       uint8
+	event, end int // its text ends at end
 }
 
-// drain appends the nodes of the queued ids.
-func (q *idQueue) drain(n *numbering, src, dst *[]int32) {
-	q.nodes = q.nodes[:0]
-	for i := range q.keys { // these two passes only bring the slots, and then the long ids, near
-		q.nodes = append(q.nodes, n.slots[n.home(&q.keys[i])].node)
+// numeral returns the value of an id that is a whole number under ten million in its shortest form, or else -1.
+func numeral(id []byte) (value int) {
+	if len(id) == 0 || len(id) > 7 || id[0] == '0' && len(id) > 1 {
+		return -1
 	}
-	for i, node := range q.nodes {
-		if node > 0 && int(q.keys[i][shortID]>>1) > shortID {
-			q.nodes[i] = int32(n.Names[node-1][0])
+	for _, c := range id {
+		if !isDigit(c) {
+			return -1
+		}
+		value = 10*value + int(c-'0')
+	}
+	return value
+}
+
+// add appends the end of an event on one side.
+func (q *idQueue) add(n *numbering, id []byte, side uint8) {
+	node := int32(-1)
+	if known, value := q.numerals[n.sideOf(side)], numeral(id); uint(value) < uint(len(known)) {
+		node = known[value] - 1
+	}
+	if q.nodes[side] = append(roomy(q.nodes[side], 1), node); node >= 0 {
+		return
+	}
+	q.text = append(q.text, id...)
+	q.waiting = append(q.waiting, waitingID{side: side, event: len(q.nodes[side]) - 1, end: len(q.text)})
+	if q.waiting[len(q.waiting)-1].key.set(id, n.sideOf(side)); len(q.waiting) >= 512 || len(q.text) >= 1<<16 {
+		q.drain(n)
+	}
+}
+
+// drain numbers the ids that wait.
+func (q *idQueue) drain(n *numbering) {
+	q.near = q.near[:0]
+	for i := range q.waiting { // these two passes only bring the slots, and then the long ids, into the cache
+		q.near = append(q.near, n.slots[n.home(&q.waiting[i].key)].node)
+	}
+	for i, node := range q.near {
+		if node > 0 && int(q.waiting[i].key[shortID]>>1) > shortID {
+			q.near[i] = int32(n.Names[node-1][0])
 		}
 	}
-	lists, start := [2]*[]int32{src, dst}, 0
-	for i, end := range q.ends {
-		list := lists[i%2]
-		*list, start = append(roomy(*list, 1), n.nodeOf(&q.keys[i], q.text[start:end], uint8(i%2))), end
+	start := 0
+	for i := range q.waiting {
+		w := &q.waiting[i]
+		id := q.text[start:w.end]
+		node := n.nodeOf(&w.key, id, w.side)
+		q.nodes[w.side][w.event], start = node, w.end
+		if known, value := &q.numerals[n.sideOf(w.side)], numeral(id); value >= 0 && value < 1<<16+8*len(n.Names) {
+			*known = append(*known, make([]int32, max(value+1-len(*known), 0))...)
+			(*known)[value] = node + 1
+		}
 	}
-	q.keys, q.text, q.ends = q.keys[:0], q.text[:0], q.ends[:0]
+	q.waiting, q.text = q.waiting[:0], q.text[:0]
 }

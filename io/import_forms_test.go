@@ -81,6 +81,7 @@ var formCases = []struct {
 	{text: "a,b,1.08204E+09\n", want: "may have been rounded"},
 
 	// Bad rows, and ids.
+	{text: "\"a\",\"b\",1\n#\"a\",\"c\",2\n\"b\",\"a\",3\n", want: "a>b@1/1 b>a@3/1, 2 nodes"},
 	{"a,b,1,1\nx,y,2,NaN\nx,y\n,y,3,1\nx,y,soon,1\n\"x\"y,z,4,1\nx,y,2024-01-01,1\na,b,5,2\n", EventOptions{Columns: "src,dst,time,feature"}, `in.csv:2: column 4 holds "NaN"`},
 	{"a,b,1,1\na,b,5,2\nx,y,2024-01-01,1\nx,y,2,NaN\nx,y\n,y,3,1\nx,y,soon,1\n\"x\"y,z,4,1\n", EventOptions{Columns: "src,dst,time,feature", SkipBadRows: true}, "a>b@1/1 a>b@5/1, 2 nodes, features [1 2]"},
 	{"a,b,1\na,b\na,b,x\na,b,2\n", EventOptions{SkipBadRows: true}, "bad rows dropped: 2; the first is"},
@@ -209,24 +210,22 @@ func TestCollegeMsgIsOneDatasetInEveryUnit(t *testing.T) {
 func TestIDsAndTimesAgreeWithAMapAndAStableSort(t *testing.T) {
 	random, ids, known := rand.New(rand.NewPCG(3, 4)), newNumbering(true), map[string]int32{}
 	var queue idQueue
-	var got, want [2][]int32
+	var want [2][]int32
 	var times []int64
 	for range 5000 {
 		var ends [2][]byte
 		for side := range ends {
 			ends[side] = fmt.Appendf(nil, "%0*d%s", random.IntN(14), random.IntN(100), strings.Repeat("\x00", random.IntN(2)))
-			key := fmt.Sprint(side, ends[side])
+			key := fmt.Sprintf("%d %s", side, ends[side])
 			if _, seen := known[key]; !seen {
 				known[key] = int32(len(known))
 			}
 			want[side] = append(want[side], known[key])
-		}
-		if queue.add(ids, ends[0], ends[1]) {
-			queue.drain(ids, &got[0], &got[1])
+			queue.add(ids, ends[side], uint8(side))
 		}
 		times = append(times, (random.Int64N(math.MaxInt64)-1<<62)>>random.IntN(64))
 	}
-	if queue.drain(ids, &got[0], &got[1]); !reflect.DeepEqual(got, want) {
+	if queue.drain(ids); !reflect.DeepEqual(queue.nodes, want) {
 		t.Error("the nodes are not those of a map")
 	}
 	sorted, order := sortTimes(slices.Clone(times))

@@ -34,7 +34,7 @@ func NewCalendar(format, zone string) (c Calendar, err error) {
 func checkFormat(format string) error {
 	codes := ""
 	for _, rest, more := strings.Cut(format, "%"); more; _, rest, more = strings.Cut(rest[1:], "%") {
-		if rest == "" || !strings.Contains("YymbdaHIpMSfz%", rest[:1]) {
+		if rest == "" || !strings.ContainsAny(rest[:1], "YymbdaHIpMSfz%") {
 			return errors.New("has a code other than %Y %y %m %b %d %a %H %I %p %M %S %f %z")
 		}
 		if rest[0] != '%' && strings.Contains(codes, rest[:1]) {

@@ -115,6 +115,13 @@ func number(cell []byte) (Instant, bool) {
 
 // decimal parses digits with an optional sign and point, and drops decimals beyond the ninth.
 func decimal(text []byte) (t Instant, ok bool) {
+	whole, at := int64(0), 0
+	for ; at < min(len(text), 18) && isDigit(text[at]); at++ {
+		whole = 10*whole + int64(text[at]-'0')
+	}
+	if at == len(text) {
+		return Instant{Whole: whole}, at > 0
+	}
 	negative := len(text) > 0 && text[0] == '-'
 	if negative || len(text) > 0 && text[0] == '+' {
 		text = text[1:]

@@ -13,6 +13,7 @@ import (
 
 // delimited is the state of a table of text.
 type delimited struct {
+	feed      feed
 	lines     *bufio.Scanner
 	ahead     [][]byte // lines read to find the layout, and not yet yielded
 	scanned   int      // lines taken from the file
@@ -30,13 +31,18 @@ const (
 	sampleBytes = 2 * maxLine
 )
 
-// full fills each read, or the scanner would search a long line again for every small piece of it.
-type full struct{ io.Reader }
+// A feed fills each read, or the scanner would search a long line again for every small piece of it.
+// It checks the encoding in bulk, which costs less than line by line.
+type feed struct {
+	io.Reader
+	foreign bool // whether any text so far may not be UTF-8
+}
 
-func (f full) Read(into []byte) (n int, err error) {
+func (f *feed) Read(into []byte) (n int, err error) {
 	for more := 0; n < len(into) && err == nil; n += more {
 		more, err = f.Reader.Read(into[n:])
 	}
+	f.foreign = f.foreign || !utf8.Valid(into[:n])
 	return n, err
 }
 
@@ -44,9 +50,9 @@ func (f full) Read(into []byte) (n int, err error) {
 func scanLine(data []byte, atEOF bool) (advance int, line []byte, err error) {
 	for from := 0; from < len(data); from += 256 {
 		piece := data[from:min(from+256, len(data))]
-		feed := bytes.IndexByte(piece, '\n')
-		if feed >= 0 {
-			piece = piece[:feed]
+		lf := bytes.IndexByte(piece, '\n')
+		if lf >= 0 {
+			piece = piece[:lf]
 		}
 		switch end := from + bytes.IndexByte(piece, '\r'); {
 		case end >= from && end+1 == len(data) && !atEOF:
@@ -55,8 +61,8 @@ func scanLine(data []byte, atEOF bool) (advance int, line []byte, err error) {
 			return end + 2, data[:end], nil
 		case end >= from:
 			return end + 1, data[:end], nil
-		case feed >= 0:
-			return from + feed + 1, data[:from+feed], nil
+		case lf >= 0:
+			return from + lf + 1, data[:from+lf], nil
 		}
 	}
 	if atEOF && len(data) > 0 {
@@ -66,7 +72,8 @@ func scanLine(data []byte, atEOF bool) (advance int, line []byte, err error) {
 }
 
 func (r *Reader) sample() {
-	r.lines = bufio.NewScanner(full{r.source})
+	r.feed.Reader = r.source
+	r.lines = bufio.NewScanner(&r.feed)
 	r.lines.Buffer(make([]byte, 64<<10), maxLine)
 	r.lines.Split(scanLine)
 	const lineCost = 32 // of keeping one, however short
@@ -174,12 +181,12 @@ func (r *Reader) nextDelimited() bool {
 				r.begun = true
 				return true
 			}
-		case errors.Is(err, errWide):
+		case !fits && errors.Is(err, errWide):
 			r.err = r.Errorf("%w", err)
 		case suspect && !fits, !r.begun && err == nil && r.isTitle():
 			r.passOver(line)
 		case fits:
-			if r.begun = true; !utf8.Valid(line) {
+			if r.begun = true; r.feed.foreign && !utf8.Valid(line) {
 				r.recode()
 			}
 			return true

@@ -14,7 +14,7 @@ const (
 	// Packed content may grow to maxSwell times its size, and an allowance more. An array's
 	// allowance is larger, since features that are all zeros are real.
 	maxSwell       = 250
-	allowance      = 64 << 20
+	allowance      = 32 << 20
 	arrayAllowance = 4 << 30
 )
 

@@ -8,6 +8,7 @@ import (
 var (
 	errOpenQuote  = errors.New(`extraneous or missing " in a quoted cell, which never ends`)
 	errAfterQuote = errors.New(`extraneous or missing " in a quoted cell`)
+	errBareQuote  = errors.New(`a cell holds a bare ", in a row that has quoted cells`)
 	quote         = []byte{'"'}
 )
 
@@ -30,21 +31,26 @@ func (r *Reader) splitRecord(line []byte) ([]byte, error) {
 
 // split cuts a line into cells. It is not encoding/csv's, which allocates for each row and knows no runs of blanks.
 func (r *Reader) split(line []byte) error {
-	r.Cells, r.scratch = r.Cells[:0], r.scratch[:0]
-	if r.delimiter == ' ' {
+	if r.scratch = r.scratch[:0]; r.splitSimple(line) {
+		return nil
+	}
+	if r.Cells = r.Cells[:0]; r.delimiter == ' ' {
 		line = trim(line)
 	}
-	for at := 0; len(r.Cells) < maxColumns; at++ {
+	for at, plain := 0, 0; len(r.Cells) < maxColumns; at++ { // plain is the end of the last quoted cell
 		for at < len(line) && isBlank(line[at]) && (r.delimiter != '\t' || line[at] != '\t') {
 			at++
 		}
 		start := at
 		if at < len(line) && line[at] == '"' {
+			if bytes.IndexByte(line[plain:at], '"') >= 0 {
+				return errBareQuote
+			}
 			length, err := r.unquote(line[at:])
 			if err != nil {
 				return err
 			}
-			start = at + length
+			start, plain = at+length, at+length
 			if at = r.cellEnd(line, start); len(trim(line[start:at])) > 0 {
 				return errAfterQuote
 			}
@@ -53,10 +59,27 @@ func (r *Reader) split(line []byte) error {
 			r.Cells = append(r.Cells, trim(line[start:at]))
 		}
 		if at == len(line) {
+			if plain > 0 && bytes.IndexByte(line[plain:], '"') >= 0 {
+				return errBareQuote
+			}
 			return nil
 		}
 	}
 	return errWide
+}
+
+// splitSimple is split for the commonest line, which has no quote, no padding and no empty cell.
+func (r *Reader) splitSimple(line []byte) bool {
+	cells, start, delimiter := r.Cells[:0], 0, r.delimiter
+	for at, c := range line {
+		if c == delimiter && at > start && len(cells) < maxColumns-1 {
+			cells, start = append(cells, line[start:at]), at+1
+		} else if c <= '"' || c == delimiter {
+			return false
+		}
+	}
+	r.Cells = append(cells, line[start:])
+	return start < len(line)
 }
 
 func (r *Reader) cellEnd(line []byte, at int) int {
