@@ -8,9 +8,8 @@ import (
 	"regexp"
 	"slices"
 
-	"codeberg.org/sbinet/npyio/npy"
-
 	"github.com/weftgraph/weft/internal/scratch"
+	"github.com/weftgraph/weft/io/internal/table"
 )
 
 // An arrayStream reads a matrix of binary numbers a row at a time, however large it is.
@@ -32,25 +31,19 @@ func newArrayStream(path string, from io.Reader, dtype string, rows, cols int) *
 }
 
 // streamNpy reads the header of a NumPy matrix, or of a vector, which is one column.
-func streamNpy(path string, from io.Reader) (a *arrayStream, err error) {
-	defer func() { // the library trusts the header
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%s: the header is damaged (%v); save the array again with numpy.save", path, cause)
-		}
-	}()
-	r, err := npy.NewReader(from)
+func streamNpy(path string, from io.Reader) (*arrayStream, error) {
+	about, err := table.OpenArray(from)
 	if err != nil {
-		panic(err)
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	about := r.Header.Descr
 	dtype, shape := about.Type, append(slices.Clone(about.Shape), 1)
 	if len(dtype) == 5 {
 		dtype = dtype[1:4] // without the quotes
 	}
-	if !streamedType.MatchString(dtype) || len(shape) < 2 || len(shape) > 3 || slices.Min(shape) < 1 || shape[0] > 1<<56/shape[1] {
+	if !streamedType.MatchString(dtype) || len(shape) < 2 || len(shape) > 3 || slices.Min(shape) < 1 {
 		return nil, fmt.Errorf("%s: the array has type %s and shape %v; save it as a matrix of numbers that is not empty", path, about.Type, about.Shape)
 	}
-	a = newArrayStream(path, from, dtype, shape[0], shape[1])
+	a := newArrayStream(path, from, dtype, shape[0], shape[1])
 	a.byColumn = about.Fortran
 	return a, nil
 }
@@ -58,7 +51,7 @@ func streamNpy(path string, from io.Reader) (a *arrayStream, err error) {
 func (a *arrayStream) transpose() { a.rows, a.cols, a.byColumn = a.cols, a.rows, !a.byColumn }
 
 func (a *arrayStream) cutShort(cause error) error {
-	return fmt.Errorf("%s: cannot read it to the end (%w); the file is cut short or damaged, so fetch it again", a.path, cause)
+	return fmt.Errorf("%s: %w", a.path, table.ReadError(cause))
 }
 
 // each visits every row's bytes. An array that lies by column is first copied to scratch.

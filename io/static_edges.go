@@ -10,9 +10,6 @@ import (
 	"os"
 	"strconv"
 	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/charmap"
 
 	"github.com/weftgraph/weft/internal/usage"
 	"github.com/weftgraph/weft/io/internal/idtable"
@@ -163,7 +160,7 @@ func (s *staticImport) addEdge(src, dst []byte) error {
 		}
 	}
 	s.flushQueue()
-	s.putPair(s.ids.Add(asUTF8(src)), s.ids.Add(asUTF8(dst)))
+	s.putPair(s.ids.Add(src), s.ids.Add(dst))
 	s.rows++
 	return s.onRow(s.options.Edges, s.rows)
 }
@@ -182,14 +179,6 @@ func (s *staticImport) finishEdges() error {
 		return fmt.Errorf("%s holds no edges between different nodes; it needs a row for each, with two ids", s.options.Edges)
 	}
 	return nil
-}
-
-// asUTF8 returns an id that is not UTF-8 as Windows-1252 reads it, where every byte has a meaning.
-func asUTF8(id []byte) []byte {
-	if !utf8.Valid(id) {
-		id, _ = charmap.Windows1252.NewDecoder().Bytes(id)
-	}
-	return id
 }
 
 func (s *staticImport) readEdgeTable(rows *table.Reader) error {

@@ -1,12 +1,10 @@
 package io
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -24,7 +22,7 @@ type featureFile struct {
 	passed         int    // rows of the extended dataset's nodes
 }
 
-var opensObject = regexp.MustCompile(`^(\x{feff})?\s*\{\s*["}]`)
+var opensObject = regexp.MustCompile(`^\s*\{\s*["}]`)
 
 func (s *staticImport) readFeatures() error {
 	if s.options.Features == "" {
@@ -40,7 +38,6 @@ func (s *staticImport) readFeatures() error {
 	case source.StartsWith(npySignature):
 		err = f.readArray(source)
 	case opensObject.Match(head):
-		_, _ = source.Discard(bytes.IndexByte(head, '{')) // they are in the buffer
 		err = f.readIndices(json.NewDecoder(source))
 	default:
 		err = f.readTable(table.NewReader(s.ctx, source))
@@ -163,7 +160,7 @@ func (f *featureFile) readTable(rows *table.Reader) error {
 	}
 	id, header := f.findIDs(rows)
 	class, err := -1, error(nil)
-	if sameFile(f.path, f.options.Labels) {
+	if isSameFile(f.path, f.options.Labels) {
 		if class, err = findLabelColumn(f.options.LabelColumn, rows, id); err != nil {
 			return err
 		}
@@ -197,7 +194,7 @@ func (f *featureFile) readTable(rows *table.Reader) error {
 		case implied && isNumber(string(rows.Cells[last])):
 			err = errors.New("the last column holds a number here and a word above; mend it, or if it is the class, give this file as --labels too")
 		default:
-			err = cmp.Or(f.setWidth(len(values)), f.add(f.ids.Add(asUTF8(rows.Cells[id])), featureRow{values: values}))
+			err = cmp.Or(f.setWidth(len(values)), f.add(f.ids.Add(rows.Cells[id]), featureRow{values: values}))
 		}
 		if err != nil {
 			return rows.Errorf("%w", err)
@@ -215,15 +212,9 @@ func (s *staticImport) findIDs(first *table.Reader) (column int, header bool) {
 		}
 		return column, true
 	}
-	if s.ids.Find(asUTF8(cells[0])) >= 0 {
+	if s.ids.Find(cells[0]) >= 0 {
 		return 0, false
 	}
 	_, err := strconv.ParseFloat(string(cells[0]), 64)
 	return 0, first.Wordy() || idHeading.Match(cells[0]) || err != nil && len(cells) > 3 && counts(texts(cells[1:]))
-}
-
-func sameFile(a, b string) bool {
-	first, err := os.Stat(a)
-	second, other := os.Stat(b)
-	return err == nil && other == nil && os.SameFile(first, second)
 }

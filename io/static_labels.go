@@ -38,7 +38,7 @@ func (s *staticImport) readNodeLabels() error {
 		if marksMissing(string(class)) {
 			return nil
 		}
-		label := classes.Add(asUTF8(class))
+		label := classes.Add(class)
 		if earlier := s.labels[node]; earlier < 0 {
 			s.labels[node], labelled = label, labelled+1
 		} else if earlier != label {
@@ -100,7 +100,7 @@ func (s *staticImport) eachValue(path, column string, visit func(node int32, val
 	var rows int64
 	var unknown, passed int
 	use := func(id, value []byte) error {
-		switch node := s.ids.Find(asUTF8(id)); {
+		switch node := s.ids.Find(id); {
 		case node < 0:
 			unknown++
 		case int(node) < len(s.kept):
