@@ -30,7 +30,7 @@ func ReadCosts(ctx context.Context, path string) (costs []float64, allReduce flo
 		cell := bytes.Join(r.Cells, []byte(","))
 		cost, err := strconv.ParseFloat(string(cell), 64)
 		switch {
-		case len(r.Cells) > 1 && !(first && r.Wordy()):
+		case len(r.Cells) > 1 && (!first || !r.Wordy()):
 			return nil, 0, r.Errorf("the line has %d cells; give one cost a line, with a decimal point", len(r.Cells))
 		case err != nil && first && r.Wordy():
 		case err != nil || !(cost >= 0 && cost <= 1e300):

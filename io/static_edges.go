@@ -232,11 +232,7 @@ func (s *staticImport) readEdgeTable(rows *table.Reader) error {
 	case alone && !indexed && s.rows > 2:
 		header = fmt.Sprintf("warning: the first row is read as an edge, but its ids are in no other; if it is a header, add --columns src=%s,dst=%s", src, dst)
 	}
-	for _, text := range []string{c.describe(), header, rows.PassedOver(), s.idWarning()} {
-		if text != "" {
-			s.note(path + ": " + text)
-		}
-	}
+	noteEach(s.note, path, c.describe(), header, rows.PassedOver(), s.idWarning())
 	return nil
 }
 
