@@ -92,7 +92,7 @@ func (o StaticOptions) check() (split splitSizes, err error) {
 		return split, usage.Errorf("--label-column names a column of --labels, which is missing; add it")
 	case o.Split+o.Splits != "" && o.Labels+o.Features == "":
 		return split, errNothingToSplit
-	case o.Binary != "" && binaryTypes[o.Binary] == "":
+	case o.Binary != "" && binaryTypes[o.Binary].Size == 0:
 		return split, usage.Errorf("--binary is %q; choose int32, uint32, int64 or uint64", o.Binary)
 	}
 	if o.Extend != nil {

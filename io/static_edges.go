@@ -16,7 +16,10 @@ import (
 	"github.com/weftgraph/weft/io/internal/table"
 )
 
-var binaryTypes = map[string]string{"int32": "<i4", "uint32": "<u4", "int64": "<i8", "uint64": "<u8"}
+var binaryTypes = map[string]table.Scalar{
+	"int32": {Kind: 'i', Size: 4}, "uint32": {Kind: 'u', Size: 4},
+	"int64": {Kind: 'i', Size: 8}, "uint64": {Kind: 'u', Size: 8},
+}
 
 // An edgeFile is an opened file of edges, in any form.
 type edgeFile struct {
@@ -75,8 +78,8 @@ func (s *staticImport) openPairs(size int64) (file edgeFile, err error) {
 }
 
 func (s *staticImport) openArray(from *bufio.Reader, size int64, release func()) (file edgeFile, err error) {
-	path, dtype := s.options.Edges, binaryTypes[cmp.Or(s.options.Binary, "int32")]
-	a := newArrayStream(path, from, dtype, -1, 2)
+	path := s.options.Edges
+	a := &arrayStream{path: path, from: from, rows: -1, cols: 2, Scalar: binaryTypes[cmp.Or(s.options.Binary, "int32")]}
 	head, _ := from.Peek(sampleBytes) // a failure comes again at the next read
 	switch isNpy := bytes.HasPrefix(head, []byte(npySignature)); {
 	case s.options.Columns != "":
@@ -100,7 +103,7 @@ func (s *staticImport) openArray(from *bufio.Reader, size int64, release func())
 	}
 	rows := int64(a.rows)
 	if rows < 0 {
-		rows = size / int64(2*a.size)
+		rows = size / int64(2*a.Size)
 	}
 	return edgeFile{rows, func() error { return s.readEdgeArray(a) }, release}, nil
 }
@@ -115,14 +118,14 @@ func looksWide(head []byte) bool {
 }
 
 func (s *staticImport) readEdgeArray(a *arrayStream) error {
-	s.note(fmt.Sprintf("%s: pairs of %d-bit ids", a.path, 8*a.size))
+	s.note(fmt.Sprintf("%s: pairs of %d-bit ids", a.path, 8*a.Size))
 	err := a.each(s.space, func(index int, row []byte) error {
 		u, wholeU := a.integer(row, 0)
 		v, wholeV := a.integer(row, 1)
 		switch {
 		case !wholeU || !wholeV:
 			return fmt.Errorf("%s: edge %d joins %v and %v, which are not both exact whole numbers; save the array as int64", a.path, index, a.float(row, 0), a.float(row, 1))
-		case min(u, v) < 0 && a.kind == 'u':
+		case min(u, v) < 0 && a.Kind == 'u':
 			return s.addEdge(strconv.AppendUint(nil, uint64(u), 10), strconv.AppendUint(nil, uint64(v), 10))
 		}
 		return s.queueEdge(u, v)

@@ -34,11 +34,10 @@ type Array struct {
 
 // A field is a number, a text or a time in an element.
 type field struct {
-	name         string
-	kind         byte // NumPy's letter
-	offset, size int
-	bigEndian    bool
-	tick         time.Duration // of a time
+	Scalar
+	name   string
+	offset int
+	tick   time.Duration // of a time
 }
 
 var (
@@ -60,7 +59,7 @@ func OpenArray(from io.Reader) (*Array, error) {
 	}
 	for _, part := range parts {
 		f, ok := parseField(part[2])
-		if f.name, f.offset, a.size = part[1], a.size, a.size+f.size; !ok || a.size > maxLine {
+		if f.name, f.offset, a.size = part[1], a.size, a.size+f.Size; !ok || a.size > maxLine {
 			return nil, fmt.Errorf("the array has type %.80s, which cannot be read; save numbers, or text by astype(str)", a.Type)
 		}
 		a.fields = append(a.fields, f)
@@ -100,25 +99,28 @@ func parseField(text string) (f field, ok bool) {
 	if parts == nil {
 		return f, false
 	}
-	f = field{kind: parts[2][0], bigEndian: parts[1] == ">", tick: ticks[parts[4]]}
-	f.size, _ = strconv.Atoi(parts[3]) // six digits at most
-	switch f.kind {
+	f = field{Scalar: Scalar{Kind: parts[2][0], bigEndian: parts[1] == ">"}, tick: ticks[parts[4]]}
+	f.Size, _ = strconv.Atoi(parts[3]) // six digits at most
+	switch f.Kind {
 	case 'U':
-		f.size *= 4
-		return f, f.size > 0
+		f.Size *= 4
+		return f, f.Size > 0
 	case 'S':
-		return f, f.size > 0
+		return f, f.Size > 0
 	case 'M':
-		return f, f.size == 8 && f.tick > 0
+		return f, f.Size == 8 && f.tick > 0
 	}
-	return f, slices.Contains([]int{1, 2, 4, 8}, f.size) && (f.kind != 'f' || f.size > 1)
+	return f, slices.Contains([]int{1, 2, 4, 8}, f.Size) && (f.Kind != 'f' || f.Size > 1)
 }
 
 // IsNumeric reports whether each element is one number.
 func (a *Array) IsNumeric() bool {
 	f := a.fields[0]
-	return f.name == "" && f.kind != 'S' && f.kind != 'U' && f.kind != 'M'
+	return f.name == "" && f.Kind != 'S' && f.Kind != 'U' && f.Kind != 'M'
 }
+
+// Scalar returns the type of a numeric array's elements.
+func (a *Array) Scalar() Scalar { return a.fields[0].Scalar }
 
 // Floats returns all elements of a numeric array, in the file's order.
 func (a *Array) Floats() (values []float32, err error) {
@@ -132,9 +134,9 @@ func (a *Array) Floats() (values []float32, err error) {
 			values = slices.Grow(values, min(max(len(values), len(piece)), a.count-len(values)))
 		}
 		for at := 0; at < len(piece); at += a.size {
-			switch bits := f.bits(piece[at:]); f.kind {
+			switch bits := f.bits(piece[at:]); f.Kind {
 			case 'f':
-				values = append(values, float32(floatOf(bits, f.size)))
+				values = append(values, float32(floatOf(bits, f.Size)))
 			case 'i':
 				values = append(values, float32(f.signed(bits)))
 			default:
@@ -161,29 +163,14 @@ func (a *Array) end() error {
 	return nil
 }
 
-func (f *field) bits(data []byte) (bits uint64) {
-	for i, c := range data[:f.size] {
-		if f.bigEndian {
-			i = f.size - 1 - i
-		}
-		bits |= uint64(c) << (8 * i)
-	}
-	return bits
-}
-
-func (f *field) signed(bits uint64) int64 {
-	spare := 64 - 8*f.size
-	return int64(bits<<spare) >> spare
-}
-
 // append writes the field of an element as text.
 func (f *field) append(to, element []byte) []byte {
-	data := element[f.offset:][:f.size]
-	switch f.kind {
+	data := element[f.offset:][:f.Size]
+	switch f.Kind {
 	case 'S':
 		return append(to, bytes.TrimRight(data, "\x00")...)
 	case 'U':
-		start, letter := len(to), field{size: 4, bigEndian: f.bigEndian}
+		start, letter := len(to), Scalar{Size: 4, bigEndian: f.bigEndian}
 		for ; len(data) > 0; data = data[4:] {
 			to = utf8.AppendRune(to, rune(letter.bits(data)))
 		}
@@ -194,7 +181,7 @@ func (f *field) append(to, element []byte) []byte {
 		}
 		return to
 	case 'f':
-		return appendFloat(to, f.bits(data), f.size)
+		return appendFloat(to, f.bits(data), f.Size)
 	case 'i':
 		return strconv.AppendInt(to, f.signed(f.bits(data)), 10)
 	}

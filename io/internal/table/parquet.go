@@ -99,7 +99,7 @@ func (t *parquetRows) open(content *io.SectionReader, packed int64) (names []str
 
 // checkFooter keeps the library from making room for a footer that is longer than the file.
 func checkFooter(content *io.SectionReader) error {
-	tail, length := make([]byte, 8), field{size: 4}
+	tail, length := make([]byte, 8), Scalar{Size: 4}
 	if _, err := content.ReadAt(tail, content.Size()-8); err != nil || string(tail[4:]) != "PAR1" || int64(length.bits(tail)) > content.Size() {
 		return errors.New("Parquet's footer is missing") //nolint:staticcheck // a name
 	}
