@@ -8,6 +8,8 @@ import (
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/weftgraph/weft/io/internal/idtable"
 )
 
 // IDs is the table of users' own ids, by node. Ids are text: 007 and 7 are different nodes.
@@ -22,14 +24,11 @@ type IDs struct {
 type numbering struct {
 	IDs
 	bipartite bool
-	slots     []idSlot
+	tables    [2]idtable.Table // by sideOf
+	nodes     [2][]int32       // by a table's numbers if the graph is bipartite; otherwise those are the nodes
 }
 
-func newNumbering(bipartite bool) *numbering {
-	n := &numbering{bipartite: bipartite}
-	n.grow()
-	return n
-}
+func newNumbering(bipartite bool) *numbering { return &numbering{bipartite: bipartite} }
 
 // sideOf is the side under which an id is kept.
 func (n *numbering) sideOf(side uint8) uint8 {
@@ -41,32 +40,34 @@ func (n *numbering) sideOf(side uint8) uint8 {
 
 // node returns the node of an id on one side, which is new if the id is.
 func (n *numbering) node(id []byte, side uint8) int32 {
-	var key idKey
-	key.set(id, n.sideOf(side))
-	return n.nodeOf(&key, id, side)
+	return n.admit(n.tables[n.sideOf(side)].Add(id), id, side)
 }
 
-func (n *numbering) nodeOf(key *idKey, id []byte, side uint8) int32 {
-	slot := n.slot(key, id)
-	if slot.node != 0 {
-		return slot.node - 1
+// admit is nodeOf for a number that may be new.
+func (n *numbering) admit(number int32, id []byte, side uint8) int32 {
+	if n.bipartite && int(number) == len(n.nodes[side]) {
+		n.nodes[side], n.Sides = append(roomy(n.nodes[side], 1), int32(len(n.Names))), append(n.Sides, side)
 	}
-	if n.Names = append(roomy(n.Names, 1), string(id)); n.bipartite {
-		n.Sides = append(n.Sides, side)
+	node := n.nodeOf(number, side)
+	if int(node) == len(n.Names) {
+		n.Names = append(roomy(n.Names, 1), string(id))
 	}
-	if *slot = (idSlot{*key, int32(len(n.Names))}); 2*len(n.Names) > len(n.slots) {
-		n.grow()
+	return node
+}
+
+// nodeOf returns the node of a number in a side's table, or -1 for -1.
+func (n *numbering) nodeOf(number int32, side uint8) int32 {
+	if n.bipartite && number >= 0 {
+		return n.nodes[side][number]
 	}
-	return int32(len(n.Names) - 1)
+	return number
 }
 
 // find returns an id's node on the given sides, or -1. It reports whether the id names two nodes.
 func (n *numbering) find(id []byte, sides []uint8) (node int32, both bool) {
 	node = -1
 	for _, side := range sides {
-		var key idKey
-		key.set(id, n.sideOf(side))
-		if found := n.slot(&key, id).node - 1; found >= 0 {
+		if found := n.nodeOf(n.tables[n.sideOf(side)].Find(id), side); found >= 0 {
 			node, both = found, node >= 0 && found != node
 		}
 	}

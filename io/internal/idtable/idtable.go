@@ -32,9 +32,9 @@ func (t *Table) Name(number int32) []byte {
 }
 
 // slot returns where an id is, or would go.
-func (t *Table) slot(id []byte) *int32 {
+func (t *Table) slot(id []byte, hash uint64) *int32 {
 	mask := uint64(len(t.slots) - 1)
-	for at := maphash.Bytes(seed, id); ; at++ {
+	for at := hash; ; at++ {
 		if slot := &t.slots[at&mask]; *slot == 0 || bytes.Equal(t.Name(*slot-1), id) {
 			return slot
 		}
@@ -46,7 +46,7 @@ func (t *Table) Find(id []byte) int32 {
 	if t.slots == nil {
 		return -1
 	}
-	return *t.slot(id) - 1
+	return *t.slot(id, maphash.Bytes(seed, id)) - 1
 }
 
 // Numeral returns the value of an id that is a whole number as AddNumeral would write it.
@@ -86,21 +86,64 @@ func (t *Table) AddNumeral(value int64) int32 {
 	}
 	var text [20]byte
 	number := t.Add(strconv.AppendInt(text[:0], value, 10))
+	t.cache(value, number)
+	return number
+}
+
+func (t *Table) cache(value int64, number int32) {
 	if value >= 0 && value < 1<<16+4*int64(t.Len()) {
 		if lacking := int(value) + 1 - len(t.numerals); lacking > 0 {
 			t.numerals = append(t.numerals, make([]int32, lacking)...)
 		}
 		t.numerals[value] = number + 1
 	}
-	return number
+}
+
+// Cached returns an id's number if it is among the cached numerals, or else -1.
+func (t *Table) Cached(id []byte) int32 {
+	if value, ok := Numeral(id); ok && value < int64(len(t.numerals)) {
+		return t.numerals[value] - 1
+	}
+	return -1
+}
+
+// Batch is the most ids that AddAll takes.
+const Batch = 512
+
+// AddAll is Add for many ids in turn, whose places in memory the processor waits for together.
+func (t *Table) AddAll(ids [][]byte, numbers []int32) {
+	var hashes [Batch]uint64
+	for i, id := range ids {
+		hashes[i] = maphash.Bytes(seed, id)
+	}
+	if len(t.text) > 0 { // these passes only bring the slots, the ends and the texts into the processor's cache
+		var ends [Batch]int64
+		for i := range ids {
+			numbers[i] = t.slots[hashes[i]&uint64(len(t.slots)-1)]
+		}
+		for i := range ids {
+			ends[i] = t.ends[max(numbers[i]-1, 0)]
+		}
+		for i := range ids {
+			numbers[i] = int32(t.text[max(ends[i]-1, 0)])
+		}
+	}
+	for i, id := range ids {
+		numbers[i] = t.add(id, hashes[i])
+		if value, ok := Numeral(id); ok {
+			t.cache(value, numbers[i])
+		}
+	}
 }
 
 // Add returns an id's number, which is new if the id is.
-func (t *Table) Add(id []byte) int32 {
+func (t *Table) Add(id []byte) int32 { return t.add(id, maphash.Bytes(seed, id)) }
+
+func (t *Table) add(id []byte, hash uint64) int32 {
 	if 2*t.Len() >= len(t.slots) {
 		t.grow()
 	}
-	slot := t.slot(id)
+	slot := t.slot(id, hash)
 	if *slot == 0 {
 		t.text = append(t.text, id...)
 		t.ends = append(t.ends, int64(len(t.text)))
