@@ -16,3 +16,9 @@ type Part struct {
 	Labels   []int32  // for the owned nodes; -1 for none
 	Splits   []uint8  // for the owned nodes: 0 none, 1 training, 2 validation, 3 test
 }
+
+// SparseFeatures list the features that are not zero: those of row v are from Starts[v] up to Starts[v+1].
+type SparseFeatures struct {
+	Starts, Columns []int32
+	Values          []float32
+}

@@ -77,6 +77,35 @@ func (d *Dataset) ReadOwners() ([]int32, error) {
 
 // ReadPart returns one part of a static graph, in which every number is within its range.
 func (d *Dataset) ReadPart(part int) (*graph.Part, error) {
+	p, err := d.readStructure(part)
+	if err != nil {
+		return nil, err
+	}
+	p.Features = graph.Features{Width: d.NodeFeatures, Values: make([]float32, len(p.Nodes)*d.NodeFeatures)}
+	return p, d.eachStoredRow(part, func(local int32, row featureRow) { row.copyTo(p.Features.Row(int(local))) })
+}
+
+// ReadSparsePart is ReadPart with the features apart, and without their zeros.
+func (d *Dataset) ReadSparsePart(part int) (p *graph.Part, f graph.SparseFeatures, err error) {
+	if p, err = d.readStructure(part); err != nil {
+		return nil, f, err
+	}
+	var stored graph.SparseFeatures // in the order of the shards
+	spans := make([][2]int, len(p.Nodes))
+	err = d.eachStoredRow(part, func(local int32, row featureRow) {
+		spans[local][0] = len(stored.Values)
+		stored.Columns, stored.Values = row.appendSparse(stored.Columns, stored.Values)
+		spans[local][1] = len(stored.Values)
+	})
+	f = graph.SparseFeatures{Starts: []int32{0}, Columns: make([]int32, 0, len(stored.Values)), Values: make([]float32, 0, len(stored.Values))}
+	for _, span := range spans {
+		f.Columns, f.Values = append(f.Columns, stored.Columns[span[0]:span[1]]...), append(f.Values, stored.Values[span[0]:span[1]]...)
+		f.Starts = append(f.Starts, int32(len(f.Values)))
+	}
+	return p, f, err
+}
+
+func (d *Dataset) readStructure(part int) (*graph.Part, error) {
 	if err := d.checkStatic(); err != nil {
 		return nil, err
 	}
@@ -95,14 +124,7 @@ func (d *Dataset) ReadPart(part int) (*graph.Part, error) {
 		p.Nodes, p.Degrees, p.Sources = append(p.Nodes, r.nodes...), append(p.Degrees, r.degrees...), append(p.Sources, r.sources...)
 		p.Labels, p.Splits = append(p.Labels, r.labels...), append(p.Splits, r.splits...)
 	})
-	if err != nil {
-		return nil, err
-	}
-	p.Features = graph.Features{Width: d.NodeFeatures, Values: make([]float32, size.Nodes*d.NodeFeatures)}
-	if err := d.eachStoredRow(part, func(local int32, row featureRow) { row.copyTo(p.Features.Row(int(local))) }); err != nil {
-		return nil, err
-	}
-	return p, nil
+	return p, err
 }
 
 // partRows are the arrays of a shard with consecutive nodes of a part.

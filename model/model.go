@@ -4,14 +4,16 @@ package model
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
 
-// An Entry is a registered model. One of its two functions is set.
+// An Entry is a registered model. One of its functions is set.
 type Entry struct {
 	Event    func(*EventSetup) Event
 	Snapshot func(*SnapshotSetup) Snapshot
+	Static   func(*StaticSetup) Static
 	flags    []string
 }
 
@@ -31,6 +33,11 @@ func RegisterEvent(name string, build func(*EventSetup) Event, flags ...string) 
 // RegisterSnapshot is [RegisterEvent] for a model of snapshots and signals, which may heed "heads" and "aggregate".
 func RegisterSnapshot(name string, build func(*SnapshotSetup) Snapshot, flags ...string) {
 	register(name, Entry{Snapshot: build, flags: flags})
+}
+
+// RegisterStatic is [RegisterEvent] for a model of static graphs, which may heed "heads".
+func RegisterStatic(name string, build func(*StaticSetup) Static, flags ...string) {
+	register(name, Entry{Static: build, flags: append(slices.Clip(flags), "dropout")})
 }
 
 func register(name string, entry Entry) {
@@ -57,20 +64,26 @@ func (e Entry) Heeds(flag string) bool {
 }
 
 // Find returns a registered model of event streams, or else of snapshots.
-func Find(name string, events bool) (Entry, error) {
-	if names := Names(events); !slices.Contains(names, name) {
+func Find(name string, events bool) (Entry, error) { return find(name, Names(events)) }
+
+// FindStatic returns a registered model of static graphs.
+func FindStatic(name string) (Entry, error) { return find(name, StaticNames()) }
+
+func find(name string, names []string) (Entry, error) {
+	if !slices.Contains(names, name) {
 		return Entry{}, fmt.Errorf("there is no model %q for this kind of data; choose %s", name, strings.Join(names, ", "))
 	}
 	return registry[name], nil
 }
 
 // Names lists the registered models of event streams, or else of snapshots.
-func Names(events bool) (names []string) {
-	for name, entry := range registry {
-		if (entry.Event != nil) == events {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return names
+func Names(events bool) []string {
+	return names(func(e Entry) bool { return e.Static == nil && (e.Event != nil) == events })
+}
+
+// StaticNames lists the registered models of static graphs.
+func StaticNames() []string { return names(func(e Entry) bool { return e.Static != nil }) }
+
+func names(wanted func(Entry) bool) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(registry)), func(name string) bool { return !wanted(registry[name]) })
 }

@@ -7,10 +7,11 @@ import (
 )
 
 // Adam is the optimiser of Kingma and Ba, with β₁ = 0.9, β₂ = 0.999 and ε = 10⁻⁸.
-// Its exported fields are all of its state.
+// Mean, Square and Steps are all of its state.
 type Adam struct {
 	Mean, Square kernels.Matrix // laid out like the weights
 	Steps        int
+	Decay        float64 // times the weights is added to the gradients
 
 	params *Params
 	rate   float64
@@ -31,7 +32,7 @@ func (a *Adam) StepAlong(grads kernels.Matrix) {
 	a.Steps++
 	kernels.Run(a.params.stream, kernels.Adam{
 		Weights: a.params.weights, Grads: grads, Mean: a.Mean, Square: a.Square,
-		MeanRate: 1 - beta1, SquareRate: 1 - beta2, Epsilon: 1e-8,
+		MeanRate: 1 - beta1, SquareRate: 1 - beta2, Epsilon: 1e-8, Decay: float32(a.Decay),
 		Rate:        float32(a.rate / (1 - math.Pow(beta1, float64(a.Steps)))),
 		SquareScale: float32(1 / math.Sqrt(1-math.Pow(beta2, float64(a.Steps)))),
 	})

@@ -87,14 +87,14 @@ type Graph struct {
 	reduce     Reduce
 	reuse      bool
 	features   Tensor
-	filled     bool
+	filled     kernels.Matrix
 	aggregated Tensor // of the features
 }
 
 // Graph returns a graph of the given numbers of rows and features. Without reuse, it computes
 // every aggregate afresh from the edges.
 func (t *Tape) Graph(frame Frame, rows, width int, reduce Reduce, reuse bool) *Graph {
-	g := &Graph{frame: frame, reduce: reduce, reuse: reuse, features: t.output(rows, width)}
+	g := &Graph{frame: frame, reduce: reduce, reuse: reuse, features: t.Constant(t.arena.Matrix(1, width).Repeat(rows))} // only a shape, until it is read
 	g.features.pending = g
 	return g
 }
@@ -104,11 +104,13 @@ func (g *Graph) Features() Tensor { return g.features }
 
 // ready makes sure that x's memory holds its values.
 func (x Tensor) ready() Tensor {
-	if g := x.pending; g != nil && !g.filled {
-		g.filled = true
-		g.frame.Features(g.features.value)
+	if g := x.pending; g != nil {
+		if g.filled.Cols() == 0 {
+			g.filled = x.tape.Matrix(x.value.Rows(), x.value.Cols())
+			g.frame.Features(g.filled)
+		}
+		x.value, x.pending = g.filled, nil
 	}
-	x.pending = nil
 	return x
 }
 
@@ -129,11 +131,13 @@ func (g *Graph) Aggregate(x Tensor) Tensor {
 		return g.aggregated
 	}
 	x, edges := x.plain(), g.frame.Adjacency()
-	if at := slices.IndexFunc(edges.known, func(a aggregate) bool { return a.of == x.value }); at >= 0 && g.reuse && x.rows() > 0 {
+	if at := slices.IndexFunc(edges.known, func(a aggregate) bool { return a.of == x.value }); at >= 0 && x.rows() > 0 {
 		return edges.known[at].result
 	}
 	out := x.Over(edges, g.reduce)
-	edges.known = append(edges.known, aggregate{x.value, out})
+	if g.reuse {
+		edges.known = append(edges.known, aggregate{x.value, out})
+	}
 	return out
 }
 

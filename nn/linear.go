@@ -72,9 +72,7 @@ func (l *Linear) Apply(parts ...Tensor) Tensor {
 	if late.absent() {
 		return Sum(plain, expanded)
 	}
-	out := Sum(plain, expanded, t.Constant(late.value.Repeat(plain.rows())))
-	record(t, productStep{out: out, bias: late})
-	return out
+	return sumWithBias(plain, expanded, late)
 }
 
 // Times returns x·weightsᵀ, for weights that are themselves computed.

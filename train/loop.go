@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/weftgraph/weft/io"
 	"github.com/weftgraph/weft/kernels"
@@ -30,7 +31,30 @@ type progress struct {
 	AdamSteps int     `json:"adam_steps"`
 }
 
-func (p progress) best() Epoch { return p.Epochs[p.BestEpoch-1] }
+func (p progress) best() Epoch {
+	return p.Epochs[slices.IndexFunc(p.Epochs, func(e Epoch) bool { return e.Epoch == p.BestEpoch })]
+}
+
+// done returns the epochs so far. A round of several has one entry, under its last.
+func (p progress) done() int {
+	if len(p.Epochs) == 0 {
+		return 0
+	}
+	return p.Epochs[len(p.Epochs)-1].Epoch
+}
+
+// round returns the epochs for which the workload will train by itself, or zero.
+func (l *loop) round() int {
+	averager, ok := l.work.(workload.Averager)
+	if !ok {
+		return 0
+	}
+	var validations []Scores
+	for _, epoch := range l.progress.Epochs {
+		validations = append(validations, epoch.Val)
+	}
+	return averager.Round(validations, l.settings.Epochs-l.progress.done())
+}
 
 // write has rank 0 change the run, while the others may go on.
 func (l *loop) write(change func() error) error {
@@ -43,14 +67,14 @@ func (l *loop) write(change func() error) error {
 func (l *loop) train(ctx context.Context) error {
 	p := &l.progress
 	if len(p.Epochs) > 0 {
-		l.job.Note(fmt.Sprintf("resuming after epoch %d", len(p.Epochs)))
+		l.job.Note(fmt.Sprintf("resuming after epoch %d", p.done()))
 	}
-	for len(p.Epochs) < l.settings.Epochs {
-		if patience := l.settings.Patience; patience > 0 && len(p.Epochs)-p.BestEpoch >= patience {
+	for p.done() < l.settings.Epochs {
+		if patience := l.settings.Patience; patience > 0 && p.done()-p.BestEpoch >= patience {
 			l.job.Note(fmt.Sprintf("stopping early: no better validation score since epoch %d (--patience %d)", p.BestEpoch, patience))
 			break
 		}
-		epoch, err := l.learn(ctx, len(p.Epochs)+1)
+		epoch, err := l.learn(ctx)
 		if err == nil {
 			err = l.replan(ctx)
 		}
@@ -75,8 +99,10 @@ func (l *loop) train(ctx context.Context) error {
 	return nil
 }
 
-// learn runs one epoch. The losses stay on the device until its end, so no step waits for the device.
-func (l *loop) learn(ctx context.Context, epoch int) (Epoch, error) {
+// learn runs one epoch, or one round. The losses stay on the device until its end, so no step waits for the device.
+func (l *loop) learn(ctx context.Context) (Epoch, error) {
+	round := l.round()
+	epoch := l.progress.done() + max(round, 1)
 	steps := l.work.Steps(epoch)
 	if l.losses.Rows() < steps {
 		l.losses = kernels.Alloc[float32](l.Stream.Device(), steps, 1)
@@ -88,7 +114,9 @@ func (l *loop) learn(ctx context.Context, epoch int) (Epoch, error) {
 			return Epoch{}, context.Cause(ctx)
 		}
 		l.work.Learn(epoch, step, losses.RowRange(step, step+1), l.optimiser)
-		l.optimiser.Step()
+		if round == 0 {
+			l.optimiser.Step()
+		}
 		meter.lap()
 		l.job.Step(epoch, step+1, steps)
 	}

@@ -28,6 +28,9 @@ func (job Job) replayed(settings *Settings, given []string, ranks int) (*plan.Pl
 	if at := slices.IndexFunc(given, func(flag string) bool { return slices.Contains(planFlags, flag) }); at >= 0 {
 		return nil, usage.Errorf("--plan decides what --%s would; leave one out", given[at])
 	}
+	if settings.Kind() == workload.Static {
+		return nil, usage.Errorf("--plan does not apply to a static graph, whose parts are its plan; leave it out")
+	}
 	p := new(plan.Plan)
 	if err := io.ReadPlan(job.Plan, p); errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("--plan: %s is not there; name a run, or its %s", job.Plan, io.PlanFile)
@@ -69,7 +72,8 @@ func CountWindows(ctx context.Context, dataset *io.Dataset, choose func(*Setting
 	}
 	device, world := kernels.Plain(), spmd.Alone()
 	defer device.Close()
-	if err := Check(settings, choose(&settings)); err != nil {
+	given := choose(&settings)
+	if err := Check(Defaults(dataset.Kind), settings, given); err != nil {
 		return problem, err
 	}
 	if err := snapshots.Check(dataset, settings, device.Room(), nil); err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/weftgraph/weft/plan"
 	"github.com/weftgraph/weft/train/internal/events"
 	"github.com/weftgraph/weft/train/internal/snapshots"
+	"github.com/weftgraph/weft/train/internal/static"
 )
 
 // prepare makes the run's folder, or checks that the one there can be resumed, and returns it
@@ -50,16 +51,19 @@ func (job Job) prepare(ctx context.Context, ranks, room int) (*io.Run, error) {
 		settings.Exchange = "shard" // or the owners might hold nothing of their own
 	}
 	replayed, err := job.replayed(&settings, given, ranks)
-	if err = cmp.Or(err, Check(settings, given), io.CheckRunPlace(job.Output, job.Force)); err != nil {
+	if err = cmp.Or(err, Check(Defaults(kind), settings, given), io.CheckRunPlace(job.Output, job.Force)); err != nil {
 		return nil, err
 	}
 	data, err := job.data(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if kind == "events" {
+	switch kind {
+	case "events":
 		err = checkEvents(data, replayed)
-	} else {
+	case "static":
+		err = static.Check(data.(*io.Dataset), settings, room)
+	default:
 		err = snapshots.Check(data.(*io.Dataset), settings, room, replayed)
 	}
 	if err != nil {
@@ -99,7 +103,7 @@ func checkEvents(data io.Data, replayed *plan.Plan) (err error) {
 func (job Job) checkResumable(ctx context.Context, run *io.Run, stored Settings) error {
 	chosen := stored
 	given := job.Choose(&chosen)
-	if err := cmp.Or(Check(chosen, given), run.Verify()); err != nil {
+	if err := cmp.Or(Check(stored, chosen, given), run.Verify()); err != nil {
 		return err
 	}
 	for _, flag := range given {

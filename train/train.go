@@ -14,6 +14,7 @@ import (
 	"github.com/weftgraph/weft/spmd"
 	"github.com/weftgraph/weft/train/internal/events"
 	"github.com/weftgraph/weft/train/internal/snapshots"
+	"github.com/weftgraph/weft/train/internal/static"
 	"github.com/weftgraph/weft/train/internal/workload"
 )
 
@@ -121,6 +122,9 @@ func (l *loop) open(ctx context.Context) (err error) {
 }
 
 func (l *loop) load(ctx context.Context, dataset *io.Dataset) (workload.Workload, error) {
+	if dataset.Kind == "static" {
+		return static.New(l.Rank, dataset, l.settings)
+	}
 	if dataset.Kind != "events" {
 		return snapshots.New(ctx, l.Rank, dataset, l.settings)
 	}

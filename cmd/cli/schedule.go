@@ -93,7 +93,7 @@ func checkSchedule(c *cli.Context) (plan.Limits, error) {
 			return limits, err
 		}
 	}
-	return limits, cmp.Or(arguments(c, 1, 1), launch.CheckAlone(), train.Check(s, given), checkBounds(c, bound{"per-rank", 1, 1 << 20}))
+	return limits, cmp.Or(arguments(c, 1, 1), launch.CheckAlone(), train.Check(s, s, given), checkBounds(c, bound{"per-rank", 1, 1 << 20}))
 }
 
 // readProblem returns the costs of a file, a dataset or a run.

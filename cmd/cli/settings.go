@@ -22,17 +22,19 @@ func settings() []setting {
 	type s = train.Settings
 	const training, shape, events, series, speed = "Training:", "The model:", "With events:", "With snapshots and signals:", "With snapshots and signals, for speed and memory:"
 	const overlap, inexact = "Communication, with the same result:", "Communication, with another result:"
-	const balance = "With snapshots and signals, on several ranks:"
-	models := fmt.Sprintf("the model's `NAME`: %s for events; otherwise %s", strings.Join(model.Names(true), ", "), strings.Join(model.Names(false), ", "))
+	const balance, static = "With snapshots and signals, on several ranks:", "With a static graph, beside --fanout and --cache-size:"
+	models := fmt.Sprintf("the model's `NAME`: %s for events; %s for static graphs; otherwise %s",
+		strings.Join(model.Names(true), ", "), strings.Join(model.StaticNames(), ", "), strings.Join(model.Names(false), ", "))
 	return []setting{
 		bind(training, "epochs", "train for at most `E` epochs", func(s *s) *int { return &s.Epochs }),
 		bind(training, "patience", "stop after `P` epochs without a better validation score; 0 never stops", func(s *s) *int { return &s.Patience }),
-		bind(training, "batch", "`B` events or windows a step, over all ranks; for snapshots, the default is for each rank", func(s *s) *int { return &s.Batch }),
+		bind(training, "batch", "`B` events, windows or nodes a step, over all ranks; for snapshots the default is for each rank, and for a static graph 0 is all", func(s *s) *int { return &s.Batch }),
 		bind(training, "lr", "Adam's learning `RATE`", func(s *s) *float64 { return &s.LearningRate }),
 		bind(training, "seed", "the `SEED` of all that is random", func(s *s) *uint64 { return &s.Seed }),
 		bind(shape, "model", models, func(s *s) *string { return &s.Model }),
 		bind(shape, "width", "the width `W` of states and embeddings", func(s *s) *int { return &s.Width }),
 		bind(shape, "heads", "`H` attention heads", func(s *s) *int { return &s.Heads }),
+		bind(shape, "dropout", "the `SHARE` to drop: of attention weights with events, and of each layer's input with a static graph", func(s *s) *float64 { return &s.Dropout }),
 		bind(shape, "layers", "`L` graph layers; 0 for the model's own number", func(s *s) *int { return &s.Layers }),
 
 		bind(overlap, "pipeline", "overlap communication and loading with computation, by the three flags for it", func(s *s) *bool { return &s.Pipeline }),
@@ -50,7 +52,6 @@ func settings() []setting {
 		bind(events, "neighbours", "attend over `K` of a node's events, or with apan mail their partners", func(s *s) *int { return &s.Neighbours }),
 		bind(events, "sample", "`WHICH` events those are: recent or uniform", func(s *s) *string { return &s.Sample }),
 		bind(events, "sample-on", "`WHERE` recent events are found: host or device", func(s *s) *string { return &s.SampleOn }),
-		bind(events, "dropout", "the `SHARE` of attention weights to drop", func(s *s) *float64 { return &s.Dropout }),
 		bind(events, "pair-features", "let the scorer see how often and how lately two nodes met", func(s *s) *bool { return &s.PairFeatures }),
 
 		bind(series, "task", "`WHAT` to predict: links, forecast or labels", func(s *s) *string { return &s.Task }),
@@ -63,10 +64,13 @@ func settings() []setting {
 		bind(speed, "reuse", "compute nothing twice, and nothing that cannot reach the loss", func(s *s) *bool { return &s.Reuse }),
 		bind(speed, "incremental", "make a snapshot's aggregate from the one before", func(s *s) *bool { return &s.Incremental }),
 		bind(speed, "fall-back", "aggregate from scratch when more than this `SHARE` of the terms change", func(s *s) *float64 { return &s.FallBack }),
-		bind(speed, "cache-size", "each rank's `ROOM` for aggregates, such as 512MiB or 10%", func(s *s) *string { return &s.CacheSize }),
+		bind(speed, "cache-size", "each rank's `ROOM` for aggregates or parts, such as 512MiB or 10%", func(s *s) *string { return &s.CacheSize }),
 		bind(speed, "borders", "`HOW` to get a neighbouring rank's snapshots: overlap keeps them, fetch reads them each time", func(s *s) *string { return &s.Borders }),
 		bind(speed, "node-batch", "train on about `N` nodes at a time; 0 for all", func(s *s) *int { return &s.NodeBatch }),
-		bind(speed, "fanout", "with --node-batch, sample `K` neighbours of a node", func(s *s) *int { return &s.Fanout }),
+		bind(speed, "fanout", "with --node-batch, or a static graph's --batch, sample `K` neighbours of a node", func(s *s) *int { return &s.Fanout }),
+
+		bind(static, "sync-every", "average the parts' models every `K` epochs, or by auto; step sums gradients in every step", func(s *s) *string { return &s.SyncEvery }),
+		bind(static, "weight-decay", "add the weights times this `FACTOR` to the gradients", func(s *s) *float64 { return &s.WeightDecay }),
 
 		bind(balance, "schedule", "`HOW` to deal windows to steps and ranks: psg, greedy, ilp or auto", func(s *s) *string { return &s.Schedule }),
 		bind(balance, "placement", "`WHICH` windows a rank may get: a block of consecutive ones, or any", func(s *s) *string { return &s.Placement }),
@@ -92,7 +96,7 @@ func chooser(c *cli.Context, among []setting) func(*train.Settings) []string {
 // defaultsOf words a flag's default, which may depend on the kind of data.
 func defaultsOf(name string) string {
 	var values, byKind []string
-	for _, kind := range []string{"events", "snapshots", "signal"} {
+	for _, kind := range []string{"events", "snapshots", "signal", "static"} {
 		train.Defaults(kind).Each(func(flag string, value any) {
 			if flag == name {
 				values, byKind = append(values, fmt.Sprint(value)), append(byKind, fmt.Sprint(value, " for ", kind))

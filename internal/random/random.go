@@ -7,6 +7,7 @@ import (
 	"hash/fnv"
 	"math"
 	"math/bits"
+	"slices"
 )
 
 // A Key names one random number, and is the parent of further keys.
@@ -51,4 +52,23 @@ func Lane(key, i uint32) uint32 {
 	z = (z ^ z>>16) * 0x85ebca6b
 	z = (z ^ z>>13) * 0xc2b2ae35
 	return z ^ z>>16
+}
+
+// Draw appends so many of some items, chosen evenly without replacement by Floyd's method, or all if there are no more.
+func (k Key) Draw(to, items []int32, count int) []int32 {
+	if len(items) <= count {
+		return append(to, items...)
+	}
+	from := len(to)
+	for last := len(items) - count; last < len(items); last++ {
+		at := int32(k.At(last).Below(last + 1))
+		if slices.Contains(to[from:], at) {
+			at = int32(last)
+		}
+		to = append(to, at)
+	}
+	for i := from; i < len(to); i++ {
+		to[i] = items[to[i]]
+	}
+	return to
 }

@@ -100,24 +100,13 @@ func (s *sampler) recentOnHost(to []int32, roots []root) []int32 {
 	return to
 }
 
-// uniform is like recent, but draws from a long past evenly and without replacement, by Floyd's method.
+// uniform is like recent, but draws from a long past evenly.
 func (s *sampler) uniform(to []int32, roots []root, depth int) []int32 {
 	for _, r := range roots {
-		past := s.history.Of(r.node, int(r.horizon))
-		if len(past) <= s.needs.slots {
+		if past := s.history.Of(r.node, int(r.horizon)); len(past) <= s.needs.slots {
 			to = s.appendLatest(to, past)
-			continue
-		}
-		key, from := s.keyOf(r, depth).At(0), len(to)
-		for last := len(past) - s.needs.slots; last < len(past); last++ {
-			at := int32(key.At(last).Below(last + 1))
-			if slices.Contains(to[from:], at) {
-				at = int32(last)
-			}
-			to = append(to, at)
-		}
-		for i := from; i < len(to); i++ {
-			to[i] = past[to[i]]
+		} else {
+			to = s.keyOf(r, depth).At(0).Draw(to, past, s.needs.slots)
 		}
 	}
 	return to

@@ -111,7 +111,7 @@ func (w *Workload) run(number int, use func(logits nn.Tensor, b *batch)) {
 		w.enter(writeStage)
 		mail := w.model.Mail(rows, w.tape.Constant(state.Matrix()), &w.mail).Matrix()
 		if p.lag > 2 && number >= 2 { // the flight whose buffer this one takes
-			w.batches.Item(number+p.lag-2).flights[freshRows].land(w.Stream, 1, 1)
+			w.batches.Item(number + p.lag - 2).flights[freshRows].land(w.Stream, 1, 1)
 		}
 		if travels := s.post(reader, number, mail); travels && p.ahead && p.lag > 1 {
 			w.unsent = reader

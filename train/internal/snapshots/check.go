@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/weftgraph/weft/internal/usage"
 	"github.com/weftgraph/weft/io"
@@ -116,19 +114,9 @@ func splitWindows(m io.Manifest, s workload.Settings) (windows [3][]int, err err
 	return windows, nil
 }
 
-// cacheBytes reads --cache-size: bytes with a unit, a percentage of all snapshots' aggregates, or auto.
+// cacheBytes reads --cache-size, whose percentages are of all snapshots' aggregates.
 func cacheBytes(text string, m io.Manifest, room int) (int, error) {
-	if text == "auto" {
-		return room / 4, nil
-	}
-	all := 4 * float64(m.Snapshots) * float64(m.Nodes) * float64(m.NodeFeatures)
-	for suffix, unit := range map[string]float64{"%": all / 100, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30} {
-		digits, found := strings.CutSuffix(text, suffix)
-		if count, err := strconv.ParseFloat(digits, 64); found && err == nil && count >= 0 {
-			return int(min(math.Round(count*unit), all)), nil
-		}
-	}
-	return 0, usage.Errorf("--cache-size is %q; write it like 512MiB, 2GiB or 10%%, or as auto", text)
+	return workload.CacheBytes(text, 4*float64(m.Snapshots)*float64(m.Nodes)*float64(m.NodeFeatures), room)
 }
 
 // build makes the model that the settings name.

@@ -41,7 +41,7 @@ const leastBucket = 32 << 10
 // NewOptimiser returns an optimiser for parameters that have been placed.
 func NewOptimiser(rank Rank, params *nn.Params, s Settings) *Optimiser {
 	o := &Optimiser{Rank: rank, Adam: nn.NewAdam(params, s.LearningRate), grads: params.Grads(), bucketOf: map[*nn.Param]int{}}
-	o.Done = o.done
+	o.Done, o.Adam.Decay = o.done, s.WeightDecay
 	device, size := rank.Stream.Device(), o.grads.Cols()
 	if s.LateGradients {
 		o.late = kernels.Alloc[float32](device, 1, size)

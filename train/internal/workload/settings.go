@@ -9,7 +9,7 @@ import (
 )
 
 // Settings decide what a run computes. They are saved with it, each under its flag's name.
-// A tag "for" confines one to event streams, or to series of snapshots.
+// A tag "for" confines one to some kinds of data.
 type Settings struct {
 	Model        string  `json:"model"`
 	Epochs       int     `json:"epochs"`
@@ -28,7 +28,7 @@ type Settings struct {
 	HalfGradients bool `json:"half-gradients"`
 
 	Neighbours   int     `json:"neighbours" for:"events"`
-	Dropout      float64 `json:"dropout" for:"events"`
+	Dropout      float64 `json:"dropout" for:"events static"`
 	PairFeatures bool    `json:"pair-features" for:"events"`
 	Sample       string  `json:"sample" for:"events"`
 	SampleOn     string  `json:"sample-on" for:"events"`
@@ -47,10 +47,10 @@ type Settings struct {
 	Reuse       bool    `json:"reuse" for:"series"`
 	Incremental bool    `json:"incremental" for:"series"`
 	FallBack    float64 `json:"fall-back" for:"series"`
-	CacheSize   string  `json:"cache-size" for:"series"`
+	CacheSize   string  `json:"cache-size" for:"series static"`
 	Borders     string  `json:"borders" for:"series"`
 	NodeBatch   int     `json:"node-batch" for:"series"`
-	Fanout      int     `json:"fanout" for:"series"`
+	Fanout      int     `json:"fanout" for:"series static"`
 
 	Schedule  string  `json:"schedule" for:"series"`
 	Placement string  `json:"placement" for:"series"`
@@ -58,17 +58,24 @@ type Settings struct {
 	Gap       float64 `json:"gap" for:"series"`
 	NodeLimit int     `json:"node-limit" for:"series"`
 	TimeLimit float64 `json:"time-limit" for:"series"`
+
+	SyncEvery   string  `json:"sync-every" for:"static"`
+	WeightDecay float64 `json:"weight-decay" for:"static"`
 }
 
 // The kinds of data, as the tag "for" names them.
 const (
 	Events = "events"
 	Series = "series"
+	Static = "static"
 )
 
 // Kind returns the kind of data that the settings are for.
 func (s Settings) Kind() string {
-	if s.OfEvents() {
+	switch {
+	case s.SyncEvery != "":
+		return Static
+	case s.Task == "":
 		return Events
 	}
 	return Series
@@ -77,8 +84,8 @@ func (s Settings) Kind() string {
 // Prefetches reports whether work that needs no weights runs ahead of its step.
 func (s Settings) Prefetches() bool { return s.Pipeline && s.Prefetch }
 
-// OfEvents reports whether the settings are those of an event stream, which has no tasks to choose from.
-func (s Settings) OfEvents() bool { return s.Task == "" }
+// OfEvents reports whether the settings are those of an event stream.
+func (s Settings) OfEvents() bool { return s.Kind() == Events }
 
 // Each visits the settings that this kind of data has.
 func (s Settings) Each(visit func(flag string, value any)) {
@@ -89,7 +96,7 @@ func (s Settings) Each(visit func(flag string, value any)) {
 	}
 }
 
-// MarshalJSON leaves out the other kind of data's settings.
+// MarshalJSON leaves out the other kinds of data's settings.
 func (s Settings) MarshalJSON() (_ []byte, err error) {
 	var members [][]byte
 	s.Each(func(flag string, value any) {

@@ -37,6 +37,13 @@ type Workload interface {
 	Close()
 }
 
+// An Averager is a workload that may train for some epochs without summing gradients.
+type Averager interface {
+	// Round returns the epochs of the next round, at most left, given the earlier rounds' validation scores.
+	// Its steps are then those of its last epoch, and move the weights themselves. Zero asks for an ordinary epoch.
+	Round(validations []Scores, left int) int
+}
+
 // A Rank is where a workload runs.
 type Rank struct {
 	Team   *spmd.Team

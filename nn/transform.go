@@ -1,0 +1,72 @@
+package nn
+
+import (
+	"math"
+
+	"github.com/weftgraph/weft/kernels"
+)
+
+// A SparseFrame is a [Frame] whose features may be mostly zeros. Only weft implements it.
+type SparseFrame interface {
+	// SparseFeatures returns them as edges from columns to nodes, or nil if they are dense.
+	SparseFeatures() *Adjacency
+}
+
+// A Transform is y = x·W, with W in × out. Given a graph's own features, it skips their zeros where they are sparse.
+type Transform struct{ weight *Param }
+
+// NewTransform adds the parameter name.weight, which starts uniform in ±√(6/(in + out)).
+func NewTransform(p *Params, name string, in, out int) *Transform {
+	return &Transform{p.Uniform(name+".weight", in, out, math.Sqrt(6/float64(in+out)))}
+}
+
+// Apply returns x·W.
+func (l *Transform) Apply(x Tensor) Tensor {
+	if x.cols() != l.weight.rows {
+		mismatch("Transform", x, l.weight)
+	}
+	t := x.tape
+	if x.pending != nil {
+		if frame, ok := x.pending.frame.(SparseFrame); ok && frame.SparseFeatures() != nil {
+			return t.use(l.weight).Over(frame.SparseFeatures(), BySum)
+		}
+	}
+	s := transformStep{x: x.plain(), weight: t.use(l.weight)}
+	s.out = t.output(x.rows(), l.weight.cols, s.weight)
+	kernels.Run(t.stream, kernels.MatMul{C: s.out.value, A: s.x.value, B: s.weight.value})
+	record(t, s)
+	return s.out
+}
+
+type transformStep struct{ out, x, weight Tensor }
+
+func (s *transformStep) backward(t *Tape) {
+	g, ok := s.out.grad()
+	if !ok {
+		return
+	}
+	if s.x.learns() {
+		op := kernels.MatMul{A: g, B: s.weight.value, TransB: true}
+		op.C, op.Accumulate = s.x.sink()
+		kernels.Run(t.stream, op)
+	}
+	dWeight, _ := s.weight.sink()
+	kernels.Run(t.stream, kernels.MatMul{C: dWeight, A: s.x.value, B: g, TransA: true, Accumulate: true})
+}
+
+// A Bias is a row that is added to every row of a tensor.
+type Bias struct{ row *Param }
+
+// NewBias adds the parameter name.bias, which starts as zeros.
+func NewBias(p *Params, name string, width int) *Bias {
+	return &Bias{p.Uniform(name+".bias", 1, width, 0)}
+}
+
+// Add returns the bias plus a tensor that depends on some parameter, plus another that may be absent.
+func (b *Bias) Add(x, y Tensor) Tensor { return sumWithBias(x, y, x.tape.use(b.row)) }
+
+func sumWithBias(x, y, bias Tensor) Tensor {
+	out := Sum(x, y, x.tape.Constant(bias.value.Repeat(x.rows())))
+	record(x.tape, productStep{out: out, bias: bias})
+	return out
+}

@@ -1,0 +1,161 @@
+package static
+
+import (
+	"math"
+	"slices"
+
+	"github.com/weftgraph/weft/kernels"
+	"github.com/weftgraph/weft/spmd"
+	"github.com/weftgraph/weft/train/internal/workload"
+)
+
+// borders number the rows that a rank holds between two layers: those of the nodes that it owns, and
+// then, rank by rank, those of its replicas of others'.
+type borders struct {
+	world         *spmd.World
+	owners        []int32 // parts
+	rows          []int32 // by node; −1 for none
+	owned         int
+	wanted, asked [][]int32 // nodes, by rank
+}
+
+func newBorders(world *spmd.World, owners []int32) *borders {
+	b := &borders{world: world, owners: owners, rows: make([]int32, len(owners)), wanted: make([][]int32, world.Size()), asked: make([][]int32, world.Size())}
+	for node, part := range owners {
+		if b.rows[node] = -1; int(part)%world.Size() == world.Rank() {
+			b.rows[node], b.owned = int32(b.owned), b.owned+1
+		}
+	}
+	return b
+}
+
+// add notes a part's nodes.
+func (b *borders) add(nodes []int32) {
+	for _, node := range nodes {
+		if rank := int(b.owners[node]) % b.world.Size(); b.rows[node] < 0 {
+			b.rows[node], b.wanted[rank] = 0, append(b.wanted[rank], node)
+		}
+	}
+}
+
+// ask tells the other ranks which of their nodes this one has replicas of.
+func (b *borders) ask() {
+	spmd.Swap(b.world, b.wanted, b.asked)
+	for i, node := range slices.Concat(b.wanted...) {
+		b.rows[node] = int32(b.owned + i)
+	}
+	b.owners = nil
+}
+
+// complete returns the owned nodes' rows with the replicas' after them.
+func (b *borders) complete(owned []float32) []float32 {
+	send, received := make([][]float32, len(b.asked)), make([][]float32, len(b.asked))
+	for rank, nodes := range b.asked {
+		send[rank] = b.pick(owned, len(owned)/max(b.owned, 1), nodes)
+	}
+	spmd.Swap(b.world, send, received)
+	return slices.Concat(append([][]float32{owned}, received...)...)
+}
+
+func (b *borders) pick(table []float32, width int, nodes []int32) []float32 {
+	picked := make([]float32, 0, width*len(nodes))
+	for _, node := range nodes {
+		picked = append(picked, table[int(b.rows[node])*width:][:width]...)
+	}
+	return picked
+}
+
+// infer passes visit the logits of each part's owned nodes. It takes all parts through one layer before the
+// next, so every replica has its owner's row, and the result is that of the whole graph.
+func (w *Workload) infer(visit func(p *part, logits []float32)) {
+	var below []float32
+	for i, layer := range w.layers {
+		var above []float32
+		width := 0
+		for turn := range w.mine {
+			p := w.take(turn)
+			if p.Owned == 0 {
+				continue
+			}
+			w.tape.Begin(false)
+			g := w.graph(w.wholeView(p), 0)
+			x := g.Features()
+			if i > 0 {
+				in := w.tape.Matrix(len(p.Nodes), w.hidden)
+				kernels.Upload(w.Stream, in, w.borders.pick(below, w.hidden, p.Nodes))
+				x = w.tape.Constant(in)
+			}
+			out := layer(g, x).Matrix().RowRange(0, p.Owned)
+			width = out.Cols()
+			dense, values := w.tape.Matrix(p.Owned, width), make([]float32, p.Owned*width)
+			scaleInto(w.Stream, dense, 1, out, kernels.Matrix{})
+			if kernels.Download(w.Stream, values, dense); i == len(w.layers)-1 {
+				visit(p, values)
+				continue
+			}
+			if above == nil {
+				above = make([]float32, w.borders.owned*width)
+			}
+			for row, node := range p.Nodes[:p.Owned] {
+				copy(above[int(w.borders.rows[node])*width:], values[row*width:][:width])
+			}
+		}
+		if i < len(w.layers)-1 {
+			below, w.hidden = w.borders.complete(above), width
+		}
+	}
+}
+
+// Evaluate implements workload.Workload. One pass scores both splits.
+func (w *Workload) Evaluate(split workload.Split) workload.Scores {
+	if w.scores[test] == nil {
+		classes, sums := len(w.dataset.Classes), make([]float64, 2*splits)
+		w.infer(func(p *part, logits []float32) {
+			for node, split := range p.Splits {
+				if row := logits[node*classes:][:classes]; split > training {
+					right, loss := judge(row, int(p.Labels[node]))
+					sums[2*split], sums[2*split+1] = sums[2*split]+right, sums[2*split+1]+loss
+				}
+			}
+		})
+		sums = spmd.Total(w.Team.World(), sums)
+		for _, split := range []int{validation, test} {
+			w.scores[split] = w.score(split, sums[2*split], sums[2*split+1])
+		}
+	}
+	return w.scores[validation+int(split)]
+}
+
+// judge returns 1 if the first highest logit is the class's, and the cross-entropy. A NaN makes both NaN.
+func judge(logits []float32, class int) (right, loss float64) {
+	top, total := slices.Max(logits), 0.0
+	for _, logit := range logits {
+		total += math.Exp(float64(logit - top))
+	}
+	if loss = math.Log(total) + float64(top-logits[class]); slices.Index(logits, top) == class {
+		right = 1
+	}
+	return right + 0*loss, loss
+}
+
+func (w *Workload) score(split int, right, loss float64) workload.Scores {
+	nodes := 0.0
+	for _, count := range w.counts[split] {
+		nodes += count
+	}
+	return workload.Scores{"accuracy": right / nodes, "loss": loss / nodes}
+}
+
+// Baselines implements workload.Workload. The majority gives every node the classes' shares among the training nodes, each counted once more.
+func (w *Workload) Baselines(split workload.Split) map[string]workload.Scores {
+	var logits []float32
+	for _, count := range w.counts[training] {
+		logits = append(logits, float32(math.Log1p(count)))
+	}
+	var right, loss float64
+	for class, count := range w.counts[validation+int(split)] {
+		hit, miss := judge(logits, class)
+		right, loss = right+count*hit, loss+count*miss
+	}
+	return map[string]workload.Scores{"majority": w.score(validation+int(split), right, loss)}
+}
