@@ -48,6 +48,7 @@ var parts = []part{
 	{name: "balance", run: setup.balance, rounds: 5, allCores: true},
 	{name: "scheduled-ap", run: setup.scheduledAccuracy, needsData: true, allCores: true},
 	{name: "partitions", run: setup.partitions, needsData: true},
+	{name: "static-accuracy", run: setup.staticAccuracy, rounds: 10, needsData: true, allCores: true},
 	{name: "huge", run: setup.huge},
 	{name: "traffic", run: setup.traffic, needsData: true, allCores: true},
 	{name: "overlap", run: setup.overlap, rounds: 3, needsData: true, allCores: true},

@@ -23,7 +23,7 @@ func (s setup) streams() (paths []string, err error) {
 	return paths, nil
 }
 
-func sum(counts []int64) (total float64) {
+func sum[T int64 | float64](counts []T) (total float64) {
 	for _, n := range counts {
 		total += float64(n)
 	}

@@ -1,7 +1,6 @@
 package train
 
 import (
-
 	"github.com/weftgraph/weft/plan"
 	"github.com/weftgraph/weft/train/internal/workload"
 )
@@ -20,7 +19,7 @@ func Defaults(kind string) Settings {
 		return s
 	}
 	if kind == "static" {
-		s.Model, s.Epochs, s.Patience, s.LearningRate, s.Width, s.Dropout = "gcn", 200, 0, 1e-2, 16, 0.5
+		s.Model, s.Epochs, s.Patience, s.LearningRate, s.Width, s.Dropout = "gcn", 200, 0, 1e-2, 64, 0.5
 		s.WeightDecay, s.SyncEvery, s.Fanout, s.CacheSize = 5e-4, "step", 10, "auto"
 		return s
 	}

@@ -21,7 +21,10 @@ func (w *Workload) learn(v *view, epoch, batch int, scale float32, loss kernels.
 		}
 		x = layer(g, x)
 	}
-	w.tape.CrossEntropy(loss, x.Gather(v.seeds), v.classes, scale)
+	if x = x.Gather(v.seeds); v.tilt.Cols() > 0 {
+		x = nn.Sum(x, w.tape.Constant(v.tilt.Repeat(v.classes.Rows())))
+	}
+	w.tape.CrossEntropy(loss, x, v.classes, scale)
 	w.tape.Backward(done)
 }
 
@@ -95,6 +98,24 @@ func (w *Workload) learnSampled(epoch, step int, loss kernels.Matrix, optimiser 
 	if p := w.current; p != nil && batch < w.batchesOf(len(p.seeds)) {
 		w.learn(w.batchView(p, epoch, batch), epoch, batch, 1/float32(total), loss, optimiser.Done)
 	}
+}
+
+// tilt returns what a part that trains alone adds to its logits: the logarithm of each class's share of its
+// training nodes over that of all (Menon et al. 2021). Good parts hold few classes, and without this each
+// would spend its steps on learning which, only for the average to undo that.
+func (w *Workload) tilt(p *part) []float32 {
+	if !w.averages() || len(w.dataset.Parts) == 1 {
+		return nil
+	}
+	own := make([]float32, len(w.dataset.Classes))
+	for _, seed := range p.seeds {
+		own[p.Labels[seed]]++
+	}
+	for class, all := range w.counts[training] {
+		expected := (all + 1) / float64(w.training+len(own)) // one node's worth of which smooths the part's counts
+		own[class] = float32(math.Log((float64(own[class]) + expected) / (float64(len(p.seeds)+1) * expected)))
+	}
+	return own
 }
 
 // firstRound is the epochs of the first round under --sync-every auto.

@@ -16,8 +16,9 @@ type part struct {
 	number int
 	sparse graph.SparseFeatures // in place of Features, where the dataset's are sparse
 	seeds  []int32              // its training nodes
-	whole  *view                // nil until a step needs it
-	feed   *nn.Feed             // that holds the view
+	tilt   []float32
+	whole  *view    // nil until a step needs it
+	feed   *nn.Feed // that holds the view
 }
 
 // read reads a part, with its features as they are stored.
@@ -47,6 +48,7 @@ func (w *Workload) read(number int) *part {
 // finish scales a part's features, and lets each node of its rim hear those neighbours that the part has.
 func (w *Workload) finish(p *part) *part {
 	w.scaler.Apply(p.Features.Values)
+	p.tilt = w.tilt(p)
 	for node := 0; node+1 < len(p.sparse.Starts); node++ {
 		row, sum := p.sparse.Values[p.sparse.Starts[node]:p.sparse.Starts[node+1]], float32(0)
 		for _, x := range row {
