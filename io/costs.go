@@ -6,16 +6,15 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
+	"slices"
 	"strconv"
 
-	"github.com/weftgraph/weft/io/internal/disk"
 	"github.com/weftgraph/weft/io/internal/table"
 )
 
-// ReadCosts reads windows' costs: one a line, perhaps under a header, or as JSON. That is a list,
-// or an object with "costs" and perhaps "allreduce", or a run's plan.
-func ReadCosts(ctx context.Context, path string) (costs []float64, allReduce float64, err error) {
+// ReadCosts reads windows' costs: one a line, or a table's column "cost", or JSON. That is a list, an object
+// with "costs" and perhaps "allreduce", or a run's plan. It tells note of a header.
+func ReadCosts(ctx context.Context, path string, note func(string)) (costs []float64, allReduce float64, err error) {
 	source, err := table.OpenSource(path)
 	if err != nil {
 		return nil, 0, fmt.Errorf("no costs: %w", err)
@@ -25,18 +24,22 @@ func ReadCosts(ctx context.Context, path string) (costs []float64, allReduce flo
 	if start = bytes.TrimLeft(start, "\ufeff \t\r\n"); bytes.IndexAny(start, "[{") == 0 {
 		return readJSONCosts(source)
 	}
-	r := table.NewReader(ctx, source)
+	r, column := table.NewReader(ctx, source), -1
 	for first := true; r.Next(); first = false {
-		cell := bytes.Join(r.Cells, []byte(","))
-		cost, err := strconv.ParseFloat(string(cell), 64)
-		switch {
-		case len(r.Cells) > 1 && (!first || !r.Wordy()):
-			return nil, 0, r.Errorf("the line has %d cells; give one cost a line, with a decimal point", len(r.Cells))
-		case err != nil && first && r.Wordy():
-		case err != nil || !(cost >= 0 && cost <= 1e300):
-			return nil, 0, r.Errorf("%q is no cost; make it a finite number, at least 0", cell)
-		default:
+		if first {
+			column = slices.IndexFunc(r.Cells, func(cell []byte) bool { return bytes.EqualFold(cell, []byte("cost")) })
+		}
+		if column < 0 && len(r.Cells) > 1 || column >= len(r.Cells) {
+			return nil, 0, r.Errorf(`the line has %d cells; give one cost a line, with a decimal point, or name a column "cost"`, len(r.Cells))
+		}
+		cell := r.Cells[max(column, 0)]
+		switch cost, err := strconv.ParseFloat(string(cell), 64); {
+		case err == nil && cost >= 0 && cost <= 1e300:
 			costs = append(costs, cost)
+		case err != nil && first && r.Wordy():
+			note(fmt.Sprintf("%s: taking %q for a header", path, cell))
+		default:
+			return nil, 0, r.Errorf("%q is no cost; make it a finite number, at least 0", cell)
 		}
 	}
 	return costs, 0, r.Err()
@@ -58,6 +61,10 @@ func readJSONCosts(source *table.Source) (costs []float64, allReduce float64, er
 	} else if err == nil {
 		err = json.Unmarshal(text, &file)
 	}
+	if strict := json.NewDecoder(bytes.NewReader(text)); err == nil && text[0] == '{' && file.Windows == nil {
+		strict.DisallowUnknownFields()
+		err = strict.Decode(new(given))
+	}
 	if err != nil {
 		return nil, 0, fmt.Errorf(`%s: %w; give a list of finite numbers, or {"costs": […], "allreduce": 0.05}`, source.Path, err)
 	}
@@ -72,14 +79,3 @@ func readJSONCosts(source *table.Source) (costs []float64, allReduce float64, er
 	}
 	return costs, file.AllReduce, nil
 }
-
-// CheckFilePlace returns an error if a file is there, unless it may be replaced.
-func CheckFilePlace(path string, force bool) error {
-	if _, err := os.Lstat(path); err == nil && !force {
-		return fmt.Errorf("%s exists; replace it by --force, or choose another place", path)
-	}
-	return nil
-}
-
-// WriteFile makes a file appear whole, or not at all.
-func WriteFile(path string, write func(io.Writer) error) error { return disk.Write(path, write) }

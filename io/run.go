@@ -22,8 +22,11 @@ const (
 	checkpointFile = "checkpoint.h5"
 )
 
-// PlanFile is the name of a run's plan.
-const PlanFile = "plan.json"
+// The names of a run's plan, and of a trace that a user asks to have in it.
+const (
+	PlanFile  = "plan.json"
+	TraceFile = "trace.json"
+)
 
 // A Run is a run's folder. Its contents are values that the trainer defines, stored as JSON,
 // and [Arrays]. Every file is replaced whole.

@@ -97,7 +97,7 @@ func (b *balance) charge(load mass) float64 {
 	}
 	nodes, arcs := max(float64(load.nodes)/float64(b.most.nodes)-1, 0), max(float64(load.arcs)/float64(b.most.arcs)-1, 0)
 	if b.stiffness == rigid { // nodes come first, since one hub may have more arcs than any part should
-		return rigid * (float64(max(load.nodes-b.most.nodes, 0)) + min(arcs, 0.5))
+		return rigid * (float64(max(load.nodes-b.most.nodes, 0)) + arcs/(1+arcs))
 	}
 	return b.stiffness * b.unit * (nodes*nodes + arcs*arcs)
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -41,15 +42,19 @@ type Homes struct {
 	Rank, Row []int32
 	Rows      []int // by rank
 
-	bySource bool
+	events []int32 // scratch, by source; nil unless events follow their sources
+	order  []int
 }
 
 // Homes applies the plan's rule of owners to so many nodes.
 func (p Plan) Homes(nodes int) *Homes {
-	h := &Homes{Rank: make([]int32, nodes), Row: make([]int32, nodes), Rows: make([]int, p.Ranks), bySource: p.Owners == "mincut"}
+	h := &Homes{Rank: make([]int32, nodes), Row: make([]int32, nodes), Rows: make([]int, p.Ranks)}
+	if p.Owners == "mincut" {
+		h.events = make([]int32, nodes)
+	}
 	for node := range nodes {
 		rank := node % p.Ranks
-		if h.bySource {
+		if p.Owners == "mincut" {
 			rank = int(p.State.Owners[node])
 		} else if p.Owners == "range" {
 			rank = node * p.Ranks / nodes
@@ -61,21 +66,34 @@ func (p Plan) Homes(nodes int) *Homes {
 }
 
 // Deal appends the rank of each event of a batch, given their sources. Every rank gets as many as its
-// [Plan.Share]. Under "mincut" an event goes to its source's owner while that has room, the latest first
-// since those are the ones that write. Otherwise the shares are contiguous. Room is scratch, an entry for each rank.
+// [Plan.Share], and room is scratch with an entry for each. The shares are contiguous, except under "mincut".
+// There an event goes to its source's owner while that has room. The sources with most events come
+// last, so that few have to go elsewhere, with all the neighbours that they read.
 func (h *Homes) Deal(ranks, sources []int32, room []int) []int32 {
 	for rank := range room {
 		room[rank] = Plan{Ranks: len(room)}.Share(Span{To: len(sources)}, rank).Len()
 	}
-	ranks = slices.Grow(ranks, len(sources))[:len(ranks)+len(sources)]
+	ranks, h.order = slices.Grow(ranks, len(sources))[:len(ranks)+len(sources)], h.order[:0]
 	dealt := ranks[len(ranks)-len(sources):]
-	for i, source := range slices.Backward(sources) {
-		if dealt[i] = -1; h.bySource && room[h.Rank[source]] > 0 {
-			dealt[i] = h.Rank[source]
-			room[dealt[i]]--
+	for i := range dealt {
+		dealt[i], h.order = -1, append(h.order, i)
+	}
+	if h.events != nil {
+		for _, source := range sources {
+			h.events[source]++
+		}
+		slices.SortFunc(h.order, func(i, j int) int {
+			return cmp.Or(int(h.events[sources[i]]-h.events[sources[j]]), int(sources[i]-sources[j]), j-i)
+		})
+		for _, i := range h.order {
+			if h.events[sources[i]] = 0; room[h.Rank[sources[i]]] > 0 {
+				dealt[i] = h.Rank[sources[i]]
+				room[dealt[i]]--
+			}
 		}
 	}
-	for i, rank := 0, 0; i < len(dealt); i++ {
+	rank := 0
+	for _, i := range h.order {
 		if dealt[i] < 0 {
 			for room[rank] == 0 {
 				rank++

@@ -69,7 +69,7 @@ func checkRanges(s Settings, entry model.Entry, known map[string]any) error {
 	}{
 		{"epochs", s.Epochs, s.Epochs >= 1, "at least 1"},
 		{"patience", s.Patience, s.Patience >= 0, "at least 1, or 0 never to stop early"},
-		{"batch", s.Batch, s.Batch >= 1 || s.Batch == 0 && s.Kind() == workload.Static, "at least 1"},
+		{"batch", s.Batch, s.Batch >= 1 || s.Batch == 0 && s.Kind() == workload.Static, "at least 1, or for a static graph 0 for all nodes"},
 		{"lr", s.LearningRate, s.LearningRate > 0 && !math.IsInf(s.LearningRate, 0), "a number above 0"},
 		{"width", s.Width, s.Width >= 1 && s.Width <= 8192, "from 1 to 8192"},
 		{"heads", s.Heads, s.Heads >= 1 && s.Width%s.Heads == 0, "a divisor of --width"},

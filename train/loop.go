@@ -43,6 +43,11 @@ func (p progress) done() int {
 	return p.Epochs[len(p.Epochs)-1].Epoch
 }
 
+func (l *loop) finished() bool {
+	done := l.progress.done()
+	return done >= l.settings.Epochs || l.settings.Patience > 0 && done-l.progress.BestEpoch >= l.settings.Patience
+}
+
 // round returns the epochs for which the workload will train by itself, or zero.
 func (l *loop) round() int {
 	averager, ok := l.work.(workload.Averager)
@@ -70,8 +75,8 @@ func (l *loop) train(ctx context.Context) error {
 		l.job.Note(fmt.Sprintf("resuming after epoch %d", p.done()))
 	}
 	for p.done() < l.settings.Epochs {
-		if patience := l.settings.Patience; patience > 0 && p.done()-p.BestEpoch >= patience {
-			l.job.Note(fmt.Sprintf("stopping early: no better validation score since epoch %d (--patience %d)", p.BestEpoch, patience))
+		if l.finished() {
+			l.job.Note(fmt.Sprintf("stopping early: no better validation score since epoch %d (--patience %d)", p.BestEpoch, l.settings.Patience))
 			break
 		}
 		epoch, err := l.learn(ctx)

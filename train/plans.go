@@ -37,6 +37,9 @@ func (job Job) replayed(settings *Settings, given []string, ranks int) (*plan.Pl
 	} else if err != nil {
 		return nil, err
 	}
+	if p.State == nil && p.Windows == nil {
+		return nil, fmt.Errorf("--plan: %s holds no decisions to follow; leave it out", job.Plan)
+	}
 	if p.Ranks != ranks {
 		return nil, usage.Errorf("%s is a plan for %d ranks, but the job has %d; start as many, or leave out --plan", job.Plan, p.Ranks, ranks)
 	}
@@ -48,19 +51,28 @@ func (job Job) replayed(settings *Settings, given []string, ranks int) (*plan.Pl
 	}
 	if s := p.State; s != nil && settings.Kind() == workload.Events {
 		settings.Exchange, settings.Owners, settings.Staleness = s.Exchange, p.Owners, strconv.Itoa(s.Staleness)
+		if s.Stages != nil {
+			settings.Staleness = "auto"
+		}
 	}
 	return p, nil
 }
 
-// keptPlan returns the run's plan, if it has one for so many ranks.
-func keptPlan(run *io.Run, ranks int) (*plan.Plan, error) {
+// keepPlan gives the workload the run's plan, if it has one for so many ranks. On another number, only the staleness stays.
+func (l *loop) keepPlan() error {
 	p := new(plan.Plan)
-	if err := run.ReadPlan(p); errors.Is(err, fs.ErrNotExist) || err == nil && p.Ranks != ranks {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
+	switch err := l.run.ReadPlan(p); {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return err
+	case p.Ranks == l.Team.World().Size():
+		l.Given = p
+	case p.State != nil:
+		l.settings.Staleness = strconv.Itoa(p.State.Staleness)
+	case p.Windows != nil:
+		l.job.Note(fmt.Sprintf("the run's schedule is for %d ranks, so any further epochs get a new one, which replaces it", p.Ranks))
 	}
-	return p, nil
+	return nil
 }
 
 // CountWindows returns the training windows of a dataset of snapshots as a problem for one rank.

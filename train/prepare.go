@@ -19,10 +19,8 @@ import (
 // prepare makes the run's folder, or checks that the one there can be resumed, and returns it
 // locked. Rank 0 does this alone, and refuses all that it can before anything is written.
 func (job Job) prepare(ctx context.Context, ranks, room int) (*io.Run, error) {
-	if job.Trace != "" {
-		if err := io.CheckFilePlace(job.Trace, job.Force || job.Resume); err != nil {
-			return nil, err
-		}
+	if err := job.checkTrace(); err != nil {
+		return nil, err
 	}
 	if job.Resume && io.IsRun(job.Output) {
 		var stored Settings
@@ -47,7 +45,7 @@ func (job Job) prepare(ctx context.Context, ranks, room int) (*io.Run, error) {
 		settings.Batch *= ranks
 	}
 	given := job.Choose(&settings)
-	if slices.Contains(given, "owners") && settings.Exchange == "auto" {
+	if slices.Contains(given, "owners") && !slices.Contains(given, "exchange") {
 		settings.Exchange = "shard" // or the owners might hold nothing of their own
 	}
 	replayed, err := job.replayed(&settings, given, ranks)
@@ -60,9 +58,9 @@ func (job Job) prepare(ctx context.Context, ranks, room int) (*io.Run, error) {
 	}
 	switch kind {
 	case "events":
-		err = checkEvents(data, replayed)
+		err = checkEvents(data, settings, given, replayed)
 	case "static":
-		err = static.Check(data.(*io.Dataset), settings, room)
+		err = static.Check(data.(*io.Dataset), settings, ranks, room)
 	default:
 		err = snapshots.Check(data.(*io.Dataset), settings, room, replayed)
 	}
@@ -86,7 +84,7 @@ func (job Job) data(ctx context.Context) (io.Data, error) {
 	return io.OpenDataset(job.Input)
 }
 
-func checkEvents(data io.Data, replayed *plan.Plan) (err error) {
+func checkEvents(data io.Data, settings Settings, given []string, replayed *plan.Plan) (err error) {
 	var stream *graph.Events
 	if set, imported := data.(*io.EventSet); imported {
 		stream = set.Events
@@ -96,7 +94,7 @@ func checkEvents(data io.Data, replayed *plan.Plan) (err error) {
 	if _, _, err = stream.Split(); err == nil && replayed != nil {
 		err = events.CheckPlan(*replayed, stream.Nodes)
 	}
-	return err
+	return cmp.Or(err, events.Check(stream, settings, given))
 }
 
 // checkResumable lets only those settings change that change no step.

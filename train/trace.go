@@ -5,8 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	stdio "io"
+	"os"
+	"path/filepath"
 	"slices"
 
+	"github.com/weftgraph/weft/internal/usage"
 	"github.com/weftgraph/weft/io"
 	"github.com/weftgraph/weft/spmd"
 )
@@ -20,6 +23,28 @@ type traceEvent struct {
 	Start    float64           `json:"ts"`
 	Duration float64           `json:"dur"`
 	Args     map[string]string `json:"args,omitempty"`
+}
+
+const traceStart = `{"traceEvents":[`
+
+// checkTrace refuses a place for the trace before any work is spent. Only an earlier trace is ever replaced.
+func (job Job) checkTrace() error {
+	if job.Trace == "" {
+		return nil
+	}
+	folder, _ := filepath.Abs(filepath.Dir(job.Trace))
+	if run, _ := filepath.Abs(job.Output); folder == run && filepath.Base(job.Trace) == io.TraceFile {
+		return nil
+	} else if folder == run {
+		return usage.Errorf("--trace: in a run's folder the file must be named %s; name it so, or choose another place", io.TraceFile)
+	}
+	if file, err := os.Open(job.Trace); err == nil {
+		defer file.Close()
+		if start, _ := stdio.ReadAll(stdio.LimitReader(file, int64(len(traceStart)))); string(start) != traceStart {
+			return fmt.Errorf("--trace: %s exists, and is no trace; choose another place", job.Trace)
+		}
+	}
+	return io.CheckFilePlace(job.Trace, job.Force || job.Resume)
 }
 
 // writeTrace has rank 0 write every rank's spans: a process for each rank, and a thread for each lane.
@@ -48,7 +73,7 @@ func (l *loop) writeTrace() error {
 	spmd.Swap(world, send, all)
 	return l.write(func() error {
 		return io.WriteFile(l.job.Trace, func(w stdio.Writer) error {
-			_, err := fmt.Fprintf(w, "{\"traceEvents\":[%s]}\n", bytes.Join(all, []byte(",\n")))
+			_, err := fmt.Fprintf(w, "%s%s]}\n", traceStart, bytes.Join(all, []byte(",\n")))
 			return err
 		})
 	})

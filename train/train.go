@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"syscall"
 
 	"github.com/weftgraph/weft/io"
@@ -85,6 +86,10 @@ func Run(ctx context.Context, team *spmd.Team, deviceKind string, job Job) (*Res
 	if err := agree(world, l.settings, l.work.Plan(), l.run.Fingerprint, l.progress); err != nil {
 		return nil, err
 	}
+	if stored := new(Result); !slices.Contains(spmd.Gather(world, l.finished() && l.run.ReadResult(stored) == nil), false) {
+		job.Note("the run has finished, and is left as it is; raise --epochs or --patience to go on")
+		return stored, nil
+	}
 	if err := l.write(func() error { return l.run.Restart(l.settings, l.work.Plan()) }); err != nil {
 		return nil, err
 	}
@@ -112,7 +117,7 @@ func (l *loop) open(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if l.Given, err = keptPlan(l.run, l.Team.World().Size()); err != nil {
+	if err := l.keepPlan(); err != nil {
 		return err
 	}
 	if l.work, err = l.load(ctx, dataset); err != nil {

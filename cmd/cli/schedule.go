@@ -110,7 +110,7 @@ func readProblem(c *cli.Context, path string) (problem plan.Problem, err error) 
 		return problem, usage.Errorf("--%s applies only to a dataset, whose work is counted; leave it out", given[0])
 	}
 	if !io.IsRun(path) {
-		problem.Costs, problem.AllReduce, err = io.ReadCosts(c.Context, path)
+		problem.Costs, problem.AllReduce, err = io.ReadCosts(c.Context, path, newConsole(c).note)
 		return problem, err
 	}
 	var p plan.Plan

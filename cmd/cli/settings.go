@@ -64,7 +64,7 @@ func settings() []setting {
 		bind(speed, "reuse", "compute nothing twice, and nothing that cannot reach the loss", func(s *s) *bool { return &s.Reuse }),
 		bind(speed, "incremental", "make a snapshot's aggregate from the one before", func(s *s) *bool { return &s.Incremental }),
 		bind(speed, "fall-back", "aggregate from scratch when more than this `SHARE` of the terms change", func(s *s) *float64 { return &s.FallBack }),
-		bind(speed, "cache-size", "each rank's `ROOM` for aggregates or parts, such as 512MiB or 10%", func(s *s) *string { return &s.CacheSize }),
+		bind(speed, "cache-size", "each rank's `ROOM` for aggregates or parts, such as 512MiB, or 10% of all aggregates", func(s *s) *string { return &s.CacheSize }),
 		bind(speed, "borders", "`HOW` to get a neighbouring rank's snapshots: overlap keeps them, fetch reads them each time", func(s *s) *string { return &s.Borders }),
 		bind(speed, "node-batch", "train on about `N` nodes at a time; 0 for all", func(s *s) *int { return &s.NodeBatch }),
 		bind(speed, "fanout", "with --node-batch, or a static graph's --batch, sample `K` neighbours of a node", func(s *s) *int { return &s.Fanout }),

@@ -30,7 +30,7 @@ func costsFile(t *testing.T, text string) string {
 }
 
 func TestScheduleReadsCostsInEveryForm(t *testing.T) {
-	for _, text := range []string{"1\n2\n3\n4\n5\n6\n7\n8", "\ufeffseconds\r\n1.0\r\n2\r\n3\r\n4\r\n\r\n5\r\n6\r\n7\r\n8e0\r\n", "[1,2,3,4,5,6,7,8]", ` {"costs": [1,2,3,4,5,6,7,8], "allreduce": 5}`} {
+	for _, text := range []string{"1\n2\n3\n4\n5\n6\n7\n8", "\ufeffseconds\r\n1.0\r\n2\r\n3\r\n4\r\n\r\n5\r\n6\r\n7\r\n8e0\r\n", "window,Cost\n0,1\n1,2\n2,3\n3,4\n4,5\n5,6\n6,7\n7,8\n", "[1,2,3,4,5,6,7,8]", ` {"costs": [1,2,3,4,5,6,7,8], "allreduce": 5}`} {
 		for method, want := range map[string]float64{"auto": 20, "psg": 24} {
 			var got scheduled
 			if weft(t, "schedule", costsFile(t, text), "--ranks", "2", "--allreduce", "1", "--method", method, "--json").decode(&got); got.EpochSeconds != want {
@@ -40,7 +40,7 @@ func TestScheduleReadsCostsInEveryForm(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"1\n-2\n": `costs:2: "-2" is no cost`, "NaN\n1\n": `costs:1: "NaN" is no cost`, "": "no costs", "cost\n": "no costs", "[]": "no costs",
-		"[1, NaN]": "window 1 costs NaN", "[1, -1]": "window 1 costs -1", "1,2\n3,4\n": "one cost a line",
+		"[1, NaN]": "window 1 costs NaN", "[1, -1]": "window 1 costs -1", "1,2\n3,4\n": "one cost a line", `{"costs": [1], "all_reduce": 3}`: "all_reduce",
 	} {
 		if o := weft(t, "schedule", costsFile(t, text), "--ranks", "2"); o.status != 1 || !strings.Contains(o.stderr, want) {
 			t.Errorf("%q: status %d, %s", text, o.status, o.stderr)

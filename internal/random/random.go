@@ -72,3 +72,11 @@ func (k Key) Draw(to, items []int32, count int) []int32 {
 	}
 	return to
 }
+
+// Shuffle puts items in a random order.
+func Shuffle[T any](k Key, items []T) {
+	for i := range items {
+		j := i + k.At(i).Below(len(items)-i)
+		items[i], items[j] = items[j], items[i]
+	}
+}

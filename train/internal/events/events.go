@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"github.com/weftgraph/weft/graph"
+	"github.com/weftgraph/weft/internal/usage"
 	"github.com/weftgraph/weft/kernels"
 	"github.com/weftgraph/weft/model"
 	"github.com/weftgraph/weft/nn"
@@ -76,11 +77,17 @@ func New(rank workload.Rank, stream *graph.Events, settings workload.Settings, s
 		training: plan.Span{To: val}, heldOut: [2]plan.Span{{From: val, To: test}, {From: test, To: stream.Len()}},
 		params: nn.NewParams(rank.Stream, settings.Seed), flights: workload.NewFlights(rank.Stream), slots: []*batch{{}},
 	}
-	needs, err := w.build()
-	if err != nil {
+	var needs needs
+	if w.model, needs, err = build(w.params, stream, settings); err != nil {
 		return nil, err
 	}
-	history := graph.NewHistory(stream)
+	w.params.Place()
+	w.tape, w.roots = nn.NewTape(w.params), make([]model.Roots, needs.layers)
+	history, longest := graph.NewHistory(stream), 0
+	for node := range int32(stream.Nodes) {
+		longest = max(longest, len(history.Of(node, stream.Len())))
+	}
+	needs.slots = min(needs.slots, longest)
 	if statistics == nil {
 		if statistics = measure(world, stream, val); needs.idle || settings.Mitigation < 1 {
 			statistics.measureGaps(stream, history, val)
@@ -116,30 +123,40 @@ func New(rank workload.Rank, stream *graph.Events, settings workload.Settings, s
 	return w, nil
 }
 
-// build makes the model.
-func (w *Workload) build() (n needs, err error) {
-	s, stream := w.settings, w.stream
+// build makes the model that the settings name.
+func build(params *nn.Params, stream *graph.Events, s workload.Settings) (m model.Event, n needs, err error) {
 	entry, err := model.Find(s.Model, true)
 	if err != nil {
-		return n, err
+		return nil, n, err
 	}
 	setup := &model.EventSetup{
-		Params: w.params, Width: s.Width, Heads: s.Heads, Dropout: s.Dropout, Layers: s.Layers,
+		Params: params, Width: s.Width, Heads: s.Heads, Dropout: s.Dropout, Layers: s.Layers,
 		NodeFeatures: stream.NodeFeatures.Width, EdgeFeatures: stream.EdgeFeatures.Width, TicksPerSecond: stream.TicksPerSecond,
 	}
 	if s.PairFeatures {
 		setup.PairFeatures = graph.PairFeatures
 	}
-	w.model = entry.Event(setup)
-	w.params.Place()
+	m = entry.Event(setup)
 	n = needs{rowWidth: setup.RowWidth(), layers: max(setup.Layers, 1), idle: setup.WantsIdle}
 	if entry.Heeds("neighbours") && setup.MailsNeighbours {
 		n.spread = s.Neighbours
 	} else if entry.Heeds("neighbours") {
 		n.slots = s.Neighbours
 	}
-	w.tape, w.roots = nn.NewTape(w.params), make([]model.Roots, n.layers)
-	return n, nil
+	return m, n, nil
+}
+
+// Check refuses those of the given flags that the model turns out to have no use for.
+func Check(stream *graph.Events, s workload.Settings, given []string) error {
+	device := kernels.Plain()
+	defer device.Close()
+	_, n, err := build(nn.NewParams(device.NewStream(), 0), stream, s)
+	for _, flag := range given {
+		if n.rowWidth == 0 && (flag == "staleness" && s.Staleness != "1" || flag == "mitigation") || n.slots == 0 && (flag == "sample" || flag == "sample-on") {
+			return usage.Errorf("--%s does not apply to --model %s as it is set; leave it out", flag, s.Model)
+		}
+	}
+	return err
 }
 
 // Close implements workload.Workload.
@@ -176,14 +193,16 @@ func (w *Workload) Describe() string {
 	state, n := w.plan.State, w.sampler.needs
 	if w.plan.Ranks > 1 && n.rowWidth > 0 {
 		text += fmt.Sprintf("\nnode state by --exchange %s and --owners %s", state.Exchange, w.plan.Owners)
+	} else if w.plan.Ranks > 1 {
+		text += "\nthe model keeps no state, so none is exchanged"
 	}
 	if s := state.Stages; s != nil {
 		text += fmt.Sprintf("\nprofiled in ms: sample %.2f, features %.2f, read %.2f, train %.2f of which update %.2f, write %.2f; that asks for a staleness of %d, and its cap is %d",
 			1e3*s.Sample, 1e3*s.Features, 1e3*s.Read, 1e3*s.Train, 1e3*s.Update, 1e3*s.Write, s.Staleness(), state.Cap)
 	}
-	if lag := state.Staleness; lag > 1 {
+	if lag := max(state.Staleness, state.Cap); lag > 1 {
 		bound := 12 * float64(lag) * float64(w.settings.Batch) * float64(n.slots+n.spread+1) * float64(w.stream.EdgeFeatures.Width+n.rowWidth+1)
-		text += fmt.Sprintf("\nstaleness %d takes %.1f MiB more on a rank; MSPipe's bound is %.1f MiB", lag, float64(w.state.extraBytes(lag))/(1<<20), bound/(1<<20))
+		text += fmt.Sprintf("\nroom for a staleness of %d takes %.1f MiB more on a rank; MSPipe's bound is %.1f MiB", lag, float64(w.state.extraBytes(lag))/(1<<20), bound/(1<<20))
 	}
 	return text
 }

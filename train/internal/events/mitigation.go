@@ -71,7 +71,7 @@ func (s *sampler) similarTo(b *batch, node int32) []similar {
 func (s *sampler) mitigate(b *batch) {
 	m, x, own := &b.mixing, &s.similars, float32(s.settings.Mitigation)
 	*m, x.idle = mixing{m.starts[:0], m.places[:0], m.weights[:0], m.nodes[:0]}, x.idle[:0]
-	if !s.pass.learning || own == 1 {
+	if s.pass.lag == 1 || own == 1 {
 		return
 	}
 	distinct := b.levels[len(b.levels)-1].distinct

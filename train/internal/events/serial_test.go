@@ -1,7 +1,6 @@
 package events
 
 import (
-	"math"
 	"slices"
 	"testing"
 
@@ -79,30 +78,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 		alone(t, func(rank workload.Rank) {
 			s := newSerial(rank, generated(100), tiny(name), 1)
 			s.epoch()
-			weights := worktest.Download(s.Stream, s.params.Weights())
-			lossAt := func(p *nn.Param, along []float32, by float32) float64 {
-				moved := slices.Clone(weights)
-				from, _ := p.Span()
-				for i, x := range along {
-					moved[from+i] += by * x
-				}
-				kernels.Upload(s.Stream, s.params.Weights(), moved)
-				s.step(s.training.Batch(2, 20), 1, s.versions[2])
-				return float64(worktest.Download(s.Stream, s.loss)[0])
-			}
-			lossAt(s.params.List()[0], nil, 0)
-			grads := s.byName(s.params.Grads())
-			for _, p := range s.params.List() {
-				norm := 0.0
-				for _, g := range grads[p.Name()] {
-					norm = math.Hypot(norm, float64(g))
-				}
-				const h = 2e-3
-				by := float32(h / norm)
-				if slope := (lossAt(p, grads[p.Name()], by) - lossAt(p, grads[p.Name()], -by)) / (2 * h); !(math.Abs(slope-norm) <= 0.03*norm+1e-4) {
-					t.Errorf("%s, %s: the loss's slope along the gradient is %.4g, and the gradient's length %.4g", name, p.Name(), slope, norm)
-				}
-			}
+			worktest.CheckGradients(t, s.Stream, s.params, s.loss, func() { s.step(s.training.Batch(2, 20), 1, s.versions[2]) })
 		})
 	}
 }
@@ -185,7 +161,7 @@ func TestMitigationMixesInActiveNodesWithCommonNeighbours(t *testing.T) {
 	e := &graph.Events{Nodes: 8, TicksPerSecond: 1, Src: []int32{0, 0, 6, 3, 3, 4, 5, 0, 5, 5, 5, 5}, Dst: []int32{1, 2, 1, 1, 2, 2, 7, 7, 7, 7, 7, 7}}
 	e.Time = []int64{0, 1, 2, 100, 101, 102, 103, 104, 105, 106, 107, 108}
 	s := tiny("tgn")
-	s.Mitigation = 0.5
+	s.Staleness, s.Mitigation = "2", 0.5
 	alone(t, func(rank workload.Rank) {
 		w := mustNew(rank, e, s, nil)
 		w.sampler.statistics.LongGap, w.sampler.negative = 50, func(random.Key, int) int32 { return 5 }

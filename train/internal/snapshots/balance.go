@@ -135,13 +135,16 @@ func fits(p plan.Plan, windows int) error {
 func (w *Workload) describeBalance() string {
 	windows, problem := w.plan.Windows, w.plan.Problem()
 	costs := "counted costs"
-	if windows.Profile != nil {
+	if windows.Profile != nil && windows.Profile.Unprofiled < len(windows.Costs) {
 		costs = fmt.Sprintf("profiled costs (held-out error %.1f%%)", 100*windows.Profile.HeldOutError)
 	}
 	text := fmt.Sprintf("%s schedule of %d steps with %s placement, from %s: simulated efficiency %.0f%%",
 		windows.Method, len(windows.Steps), w.plan.Placement, costs, 100*problem.Simulate(windows.Steps).Efficiency)
 	if windows.Method != "psg" {
 		text += fmt.Sprintf(", against %.0f%% for psg", 100*problem.Simulate(problem.PSG()).Efficiency)
+	}
+	if most := ((windows.Batch-1)/w.plan.Ranks + 1) * w.plan.Ranks; most > windows.Batch && windows.Method != "psg" {
+		text += fmt.Sprintf("; a step has up to %d windows, which is --batch rounded up to the ranks", most)
 	}
 	if windows.Note != "" {
 		text += "; " + windows.Note
@@ -153,6 +156,7 @@ func (w *Workload) describeBalance() string {
 type stopwatch struct {
 	windows, pauses []float64
 	stopped         time.Time
+	warm            bool
 }
 
 // profiling reports whether the plan has yet to get profiled costs.
@@ -168,17 +172,17 @@ func (w *Workload) timed(windows []int, learn func(window int)) {
 		s.windows = make([]float64, len(w.windows[training]))
 	}
 	w.Stream.Wait()
-	warm := !s.stopped.IsZero()
-	if warm {
+	if !s.stopped.IsZero() {
 		s.pauses = append(s.pauses, time.Since(s.stopped).Seconds())
 	}
 	for _, window := range windows {
 		start, cold := time.Now(), w.coldTime()
 		learn(window)
 		w.Stream.Wait()
-		if at, _ := slices.BinarySearch(w.windows[training], window); warm {
+		if at, _ := slices.BinarySearch(w.windows[training], window); s.warm {
 			s.windows[at] += (time.Since(start) - w.coldTime() + cold).Seconds()
 		}
+		s.warm = true
 	}
 	s.stopped = time.Now()
 }

@@ -30,27 +30,39 @@ func (w *Workload) ownSnapshots() plan.Span {
 	return plan.Span{From: start(block.From), To: start(block.To)}
 }
 
-// scheduleOf returns an epoch's steps. A balanced schedule has its steps shuffled. PSG keeps a
-// changing graph in time order, where each window is a small change from the last, and shuffles
-// the windows of a fixed one, which cost nothing to jump between.
+// scheduleOf returns an epoch's steps. A balanced schedule has them shuffled, and PSG keeps a changing graph
+// in time order, where each window is a small change from the last. The windows of a fixed graph cost
+// alike, and nothing to jump between, so they trade places as far as the placement allows.
 func (w *Workload) scheduleOf(epoch int) plan.Schedule {
-	key, steps := w.key(training, epoch).For("order"), w.plan.Windows.StepsOf(epoch)
-	switch {
-	case w.plan.Windows.Method != "psg":
-		return shuffled(key, steps)
-	case !w.store.dataset.FixedGraph:
-		return steps
-	case w.plan.Placement == "block":
+	key, steps, psg := w.key(training, epoch).For("order"), slices.Clone(w.plan.Windows.StepsOf(epoch)), w.plan.Windows.Method == "psg"
+	switch fixed := w.store.dataset.FixedGraph; {
+	case fixed && psg && w.plan.Placement == "block":
 		return w.plan.Schedule(len(w.windows[training]), w.plan.Windows.Batch, new(uint64(key)))
+	case fixed:
+		return traded(key, steps, w.plan.Placement == "block")
+	case !psg:
+		random.Shuffle(key, steps)
 	}
-	return shuffled(key, steps)
+	return steps
 }
 
-func shuffled(key random.Key, steps plan.Schedule) plan.Schedule {
-	steps = slices.Clone(steps)
-	for i := range steps {
-		j := i + key.At(i).Below(len(steps)-i)
-		steps[i], steps[j] = steps[j], steps[i]
+// traded shuffles the windows among a schedule's places, or among each rank's.
+func traded(key random.Key, steps plan.Schedule, byRank bool) plan.Schedule {
+	pools := make([][]int, len(steps[0]))
+	pool := func(rank int) *[]int { return &pools[map[bool]int{true: rank}[byRank]] }
+	for _, step := range steps {
+		for rank, windows := range step {
+			*pool(rank) = append(*pool(rank), windows...)
+		}
+	}
+	for i, windows := range pools {
+		random.Shuffle(key.At(i), windows)
+	}
+	for i, step := range steps {
+		steps[i] = nil
+		for rank, windows := range step {
+			steps[i], *pool(rank) = append(steps[i], (*pool(rank))[:len(windows)]), (*pool(rank))[len(windows):]
+		}
 	}
 	return steps
 }

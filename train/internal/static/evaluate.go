@@ -15,7 +15,7 @@ type borders struct {
 	world         *spmd.World
 	owners        []int32 // parts
 	rows          []int32 // by node; −1 for none
-	owned         int
+	owned, held   int
 	wanted, asked [][]int32 // nodes, by rank
 }
 
@@ -41,20 +41,21 @@ func (b *borders) add(nodes []int32) {
 // ask tells the other ranks which of their nodes this one has replicas of.
 func (b *borders) ask() {
 	spmd.Swap(b.world, b.wanted, b.asked)
-	for i, node := range slices.Concat(b.wanted...) {
-		b.rows[node] = int32(b.owned + i)
+	b.held = b.owned
+	for _, node := range slices.Concat(b.wanted...) {
+		b.rows[node], b.held = int32(b.held), b.held+1
 	}
 	b.owners = nil
 }
 
-// complete returns the owned nodes' rows with the replicas' after them.
-func (b *borders) complete(owned []float32) []float32 {
+// complete fills the replicas' rows of a table from their owners'.
+func (b *borders) complete(table []float32) {
+	width, at := len(table)/max(b.held, 1), b.owned
 	send, received := make([][]float32, len(b.asked)), make([][]float32, len(b.asked))
 	for rank, nodes := range b.asked {
-		send[rank] = b.pick(owned, len(owned)/max(b.owned, 1), nodes)
+		send[rank], received[rank], at = b.pick(table, width, nodes), slices.Clip(table[at*width:][:len(b.wanted[rank])*width]), at+len(b.wanted[rank])
 	}
 	spmd.Swap(b.world, send, received)
-	return slices.Concat(append([][]float32{owned}, received...)...)
 }
 
 func (b *borders) pick(table []float32, width int, nodes []int32) []float32 {
@@ -68,10 +69,8 @@ func (b *borders) pick(table []float32, width int, nodes []int32) []float32 {
 // infer passes visit the logits of each part's owned nodes. It takes all parts through one layer before the
 // next, so every replica has its owner's row, and the result is that of the whole graph.
 func (w *Workload) infer(visit func(p *part, logits []float32)) {
-	var below []float32
 	for i, layer := range w.layers {
-		var above []float32
-		width := 0
+		below, above := w.between[(i+1)%2], &w.between[i%2]
 		for turn := range w.mine {
 			p := w.take(turn)
 			if p.Owned == 0 {
@@ -81,27 +80,25 @@ func (w *Workload) infer(visit func(p *part, logits []float32)) {
 			g := w.graph(w.wholeView(p), 0)
 			x := g.Features()
 			if i > 0 {
-				in := w.tape.Matrix(len(p.Nodes), w.hidden)
-				kernels.Upload(w.Stream, in, w.borders.pick(below, w.hidden, p.Nodes))
+				in := w.tape.Matrix(len(p.Nodes), len(below)/w.borders.held)
+				kernels.Upload(w.Stream, in, w.borders.pick(below, in.Cols(), p.Nodes))
 				x = w.tape.Constant(in)
 			}
 			out := layer(g, x).Matrix().RowRange(0, p.Owned)
-			width = out.Cols()
+			width := out.Cols()
 			dense, values := w.tape.Matrix(p.Owned, width), make([]float32, p.Owned*width)
 			scaleInto(w.Stream, dense, 1, out, kernels.Matrix{})
 			if kernels.Download(w.Stream, values, dense); i == len(w.layers)-1 {
 				visit(p, values)
 				continue
 			}
-			if above == nil {
-				above = make([]float32, w.borders.owned*width)
-			}
+			*above = slices.Grow((*above)[:0], w.borders.held*width)[:w.borders.held*width]
 			for row, node := range p.Nodes[:p.Owned] {
-				copy(above[int(w.borders.rows[node])*width:], values[row*width:][:width])
+				copy((*above)[int(w.borders.rows[node])*width:], values[row*width:][:width])
 			}
 		}
 		if i < len(w.layers)-1 {
-			below, w.hidden = w.borders.complete(above), width
+			w.borders.complete(*above)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/weftgraph/weft/graph"
+	"github.com/weftgraph/weft/internal/random"
 	"github.com/weftgraph/weft/nn"
 	"github.com/weftgraph/weft/spmd"
 	"github.com/weftgraph/weft/train/internal/workload"
@@ -13,12 +14,12 @@ import (
 // A part is one that has been read.
 type part struct {
 	*graph.Part
-	number int
-	sparse graph.SparseFeatures // in place of Features, where the dataset's are sparse
-	seeds  []int32              // its training nodes
-	tilt   []float32
-	whole  *view    // nil until a step needs it
-	feed   *nn.Feed // that holds the view
+	number   int
+	sparse   graph.SparseFeatures // in place of Features, where the dataset's are sparse
+	seeds    []int32              // its training nodes
+	shuffled int                  // the epoch whose order they are in
+	whole    *view                // nil until a step needs it
+	feed     *nn.Feed             // that holds the view
 }
 
 // read reads a part, with its features as they are stored.
@@ -48,7 +49,6 @@ func (w *Workload) read(number int) *part {
 // finish scales a part's features, and lets each node of its rim hear those neighbours that the part has.
 func (w *Workload) finish(p *part) *part {
 	w.scaler.Apply(p.Features.Values)
-	p.tilt = w.tilt(p)
 	for node := 0; node+1 < len(p.sparse.Starts); node++ {
 		row, sum := p.sparse.Values[p.sparse.Starts[node]:p.sparse.Starts[node+1]], float32(0)
 		for _, x := range row {
@@ -94,7 +94,11 @@ func (w *Workload) survey() error {
 	if err != nil {
 		return err
 	}
-	room, moments := must(workload.CacheBytes(w.settings.CacheSize, 0, w.Stream.Device().Room())), make(workload.Moments, w.width())
+	room := w.Stream.Device().Room()
+	if w.Stream.Device().Mapped() { // the ranks may all be on this host
+		room /= world.Size()
+	}
+	room, moments := must(workload.CacheBytes(w.settings.CacheSize, 0, room)), make(workload.Moments, w.width())
 	for split := range w.counts {
 		w.counts[split] = make([]float64, len(w.dataset.Classes))
 	}
@@ -161,38 +165,22 @@ func (w *Workload) wholeView(p *part) *view {
 	return p.whole
 }
 
-// batchesOf returns the steps that a part with so many training nodes takes in an epoch.
-func (w *Workload) batchesOf(nodes int) int {
-	if w.settings.Batch == 0 || nodes == 0 {
-		return min(nodes, 1)
-	}
-	return (nodes-1)/w.share() + 1
-}
-
-// share returns the training nodes that a part gives to a step. With averaging, a step is one part's.
-func (w *Workload) share() int {
-	if w.averages() {
-		return w.settings.Batch
-	}
-	return (w.settings.Batch-1)/min(w.plan.Ranks, len(w.dataset.Parts)) + 1
-}
-
-// batchView returns one of a part's batches in an epoch, with a sample of what reaches it.
-func (w *Workload) batchView(p *part, epoch, batch int) *view {
-	if w.settings.Batch == 0 {
+// batchView returns one of a part's batches in an epoch, with a sample of what reaches it, or nil if it has no node.
+func (w *Workload) batchView(p *part, epoch, batch, batches int) *view {
+	span := slice(len(p.seeds), batch, batches)
+	if span.Len() == 0 {
+		return nil
+	} else if w.settings.Batch == 0 {
 		return w.wholeView(p)
 	}
 	world, key := w.Team.World(), w.key(epoch).For("batches").At(p.number)
 	defer world.Enter(world.Enter("sample"))
-	if batch == 0 {
+	if p.shuffled != epoch {
 		slices.Sort(p.seeds)
-		for i := range p.seeds {
-			j := i + key.At(i).Below(len(p.seeds)-i)
-			p.seeds[i], p.seeds[j] = p.seeds[j], p.seeds[i]
-		}
+		random.Shuffle(key, p.seeds)
+		p.shuffled = epoch
 	}
-	seeds := p.seeds[batch*w.share():]
-	seeds = seeds[:min(len(seeds), w.share())]
+	seeds := p.seeds[span.From:span.To]
 	w.builder.sample(p, seeds, len(w.layers), w.settings.Fanout, key.For("neighbours").At(batch))
 	w.flights.Next()
 	v := w.feedView(p, w.flights.Feed, seeds)

@@ -45,14 +45,12 @@ type Workload struct {
 
 	identity kernels.Matrix
 
-	current         *part // of a sampled epoch, whose turn began at a step
-	turn, turnStart int
-	hidden          int // the width between two layers in evaluation
-	round           int // epochs between two averagings
-	average         *average
-	borders         *borders
-	counts          [splits][]float64 // of each class
-	scores          [splits]workload.Scores
+	between [2][]float32 // the rows below and above a layer in evaluation
+	round   int          // epochs between two averagings
+	average *average
+	borders *borders
+	counts  [splits][]float64 // of each class
+	scores  [splits]workload.Scores
 }
 
 // The splits, as a part numbers them.
@@ -64,7 +62,7 @@ const (
 )
 
 // Check refuses a dataset that cannot be trained on, or whose parts do not fit a device with so many bytes of room.
-func Check(dataset *io.Dataset, s workload.Settings, room int) error {
+func Check(dataset *io.Dataset, s workload.Settings, ranks, room int) error {
 	var all io.PartSize
 	for _, p := range dataset.Parts {
 		all.Training, all.Validation, all.Test = all.Training+p.Training, all.Validation+p.Validation, all.Test+p.Test
@@ -73,7 +71,9 @@ func Check(dataset *io.Dataset, s workload.Settings, room int) error {
 		}
 	}
 	_, err := workload.CacheBytes(s.CacheSize, 0, room)
-	switch {
+	switch hidden := 4 * dataset.Nodes / ranks * s.Width * min(cmp.Or(s.Layers, 2)-1, 2); {
+	case hidden > kernels.Plain().Room():
+		return fmt.Errorf("evaluation keeps a row for each node between two layers, over %d MiB on a rank, which is more than the host has; lower --width, or use more hosts", hidden>>20)
 	case len(dataset.Classes) < 2:
 		return usage.Errorf("there are no classes to learn; partition the graph again with --labels")
 	case min(all.Training, all.Validation, all.Test) == 0:
@@ -148,6 +148,9 @@ func (w *Workload) Describe() string {
 	text := fmt.Sprintf("%s with %d parameters; %d nodes in %d parts, of which %d train", w.settings.Model, w.params.Weights().Cols(), w.dataset.Nodes, len(w.dataset.Parts), w.training)
 	if w.kept == nil {
 		text += "; parts are read in turn"
+	}
+	if w.kept == nil && !w.averages() && w.Steps(1) > 1 {
+		text += ", in every step, which --sync-every or a larger --batch would spare"
 	}
 	if len(w.dataset.Parts) < w.plan.Ranks {
 		text += fmt.Sprintf("; only %d of the %d ranks have a part", len(w.dataset.Parts), w.plan.Ranks)

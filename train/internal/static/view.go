@@ -75,7 +75,6 @@ type view struct {
 
 	seeds   nn.Index
 	classes kernels.Index
-	tilt    kernels.Matrix
 }
 
 func factor(of func(float32) float32, x float32) float32 {
@@ -110,7 +109,6 @@ func (w *Workload) feedView(p *part, feed *nn.Feed, seeds []int32) *view {
 		rows[i], classes[i] = b.rows.Get(seed), p.Labels[seed]
 	}
 	v := &view{rows: len(nodes), edges: feed.Adjacency(b.starts, b.sources, coefficients), keys: feed.Keys(keys), seeds: feed.Index(rows, len(nodes)), classes: feed.Rows(classes)}
-	v.tilt = feed.Floats(p.tilt, len(p.tilt))
 	if !w.dataset.SparseFeatures {
 		values := make([]float32, 0, len(nodes)*w.width())
 		for _, node := range nodes {

@@ -4,12 +4,14 @@ package worktest
 import (
 	"context"
 	"math"
+	"slices"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/weftgraph/weft/kernels"
 	"github.com/weftgraph/weft/kernels/cpu"
+	"github.com/weftgraph/weft/nn"
 	"github.com/weftgraph/weft/spmd"
 	"github.com/weftgraph/weft/train/internal/workload"
 )
@@ -70,4 +72,34 @@ func Distance(got, want []float32) float64 {
 		return math.Inf(1)
 	}
 	return math.Sqrt(miss / max(size, 1e-60))
+}
+
+// CheckGradients compares the length of each parameter's gradient with the loss's slope along it. Learn adds to the loss and the gradients.
+func CheckGradients(t testing.TB, stream *kernels.Stream, params *nn.Params, loss kernels.Matrix, learn func()) {
+	t.Helper()
+	weights := Download(stream, params.Weights())
+	lossAt := func(from int, along []float32, by float64) float64 {
+		moved := slices.Clone(weights)
+		for i, x := range along {
+			moved[from+i] += float32(by) * x
+		}
+		kernels.Upload(stream, params.Weights(), moved)
+		kernels.Run(stream, kernels.Sum{Out: loss})
+		kernels.Run(stream, kernels.Sum{Out: params.Grads()})
+		learn()
+		return float64(Download(stream, loss)[0])
+	}
+	lossAt(0, nil, 0)
+	grads := Download(stream, params.Grads())
+	for _, p := range params.List() {
+		from, to := p.Span()
+		norm := 0.0
+		for _, g := range grads[from:to] {
+			norm = math.Hypot(norm, float64(g))
+		}
+		const h = 5e-4
+		if slope := (lossAt(from, grads[from:to], h/norm) - lossAt(from, grads[from:to], -h/norm)) / (2 * h); !(math.Abs(slope-norm) <= 0.03*norm+1e-3) {
+			t.Errorf("%s: the loss's slope along the gradient is %.4g, and the gradient's length %.4g", p.Name(), slope, norm)
+		}
+	}
 }
