@@ -21,7 +21,7 @@ type Traffic struct {
 // The first rounds give each node, hottest first, to the rank that needs it most. Every round then cuts
 // between the busiest rank and each other one. The best owners that were counted are returned.
 func MinCut(nodes, ranks int, count func(owners []int32) Traffic) (best []int32) {
-	const rounds, gatherings = 14, 8
+	const rounds, gatherings = 24, 18
 	c := cutting{owners: ForEvents(ranks).Homes(nodes).Rank, most: max(nodes*105/100/ranks, ceilDiv(nodes, ranks))}
 	var least int64
 	for round := range rounds {

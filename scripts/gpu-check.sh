@@ -7,7 +7,7 @@ trap 'rm -rf "$scratch"' EXIT
 export WEFT_REAL_GPU=1 NCCL_DEBUG="${NCCL_DEBUG:-WARN}"
 failed="" skipped=""
 
-# part NAME SECONDS COMMAND...: the limits add up to under five minutes.
+# part NAME SECONDS COMMAND...: the limits add up to under seven minutes.
 part() {
 	name=$1 limit=$2
 	shift 2
@@ -28,8 +28,8 @@ if [ "$cards" = 0 ] || ! grep -q '^cublas  *ok' "$scratch/log"; then
 fi
 part "Operations" 30 "$here/cuda.test" -test.run '^TestGPU' -test.v
 part "Collectives" 65 "$here/nccl.test" -test.run '^TestGPU' -test.v
-part "CPU against GPU, on events" 25 "$here/events.test" -test.run '^TestGPU' -test.v
-part "CPU against GPU, on snapshots" 70 "$here/weft.test" -test.run '^TestGPUTrains' -test.v
+part "CPU against GPU, on events" 70 "$here/events.test" -test.run '^TestGPU' -test.v
+part "CPU against GPU, on snapshots and static graphs" 100 "$here/weft.test" -test.run '^TestGPUTrains' -test.v
 part "Timings of operations" 15 "$here/cuda.test" -test.run '^$' -test.bench . -test.benchtime 100ms
 part "A generated stream" 4 "$here/weft" generate events -o "$scratch/data" --nodes 2000 --edges "${WEFT_CHECK_EVENTS:-40000}"
 

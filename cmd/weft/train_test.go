@@ -96,7 +96,7 @@ func TestStopsEarlyAndKeepsTheBestEpoch(t *testing.T) {
 
 // Each folder in testdata was written by the release that introduced its format version.
 func TestStoredRunsOpenAndGoOn(t *testing.T) {
-	counts := map[string][3]int{"run-v1": {60, 0, 9}, "run-v1-snapshots": {0, 12, 12}}
+	counts := map[string][3]int{"run-v1": {60, 0, 9}, "run-v1-snapshots": {0, 12, 12}, "run-v1-static": {0, 0, 6}}
 	stored, _ := filepath.Glob("testdata/run-v*")
 	if len(stored) == 0 {
 		t.Fatal("no stored runs")
