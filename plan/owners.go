@@ -54,9 +54,10 @@ func (p Plan) Homes(nodes int) *Homes {
 	}
 	for node := range nodes {
 		rank := node % p.Ranks
-		if p.Owners == "mincut" {
+		switch p.Owners {
+		case "mincut":
 			rank = int(p.State.Owners[node])
-		} else if p.Owners == "range" {
+		case "range":
 			rank = node * p.Ranks / nodes
 		}
 		h.Rank[node], h.Row[node] = int32(rank), int32(h.Rows[rank])

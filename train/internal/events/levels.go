@@ -28,9 +28,10 @@ type level struct {
 
 func (s *sampler) rootAt(event, role int32) root {
 	r := root{node: s.stream.Src[event], event: event, horizon: int32(s.stream.Earlier(int(event))), role: role}
-	if role == 1 {
+	switch role {
+	case 1:
 		r.node = s.stream.Dst[event]
-	} else if role == 2 {
+	case 2:
 		r.node = s.negative(s.pass.key, int(event))
 	}
 	return r

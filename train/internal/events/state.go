@@ -95,10 +95,10 @@ func (s *state) lay(feed *nn.Feed, b *batch, number, flight int) {
 		return
 	}
 	b.hear()
-	switch f, cutsStored := &b.flights[flight], !s.pass.ahead; {
-	case flight == featureRows:
+	switch f, cutsStored := &b.flights[flight], !s.pass.ahead; flight {
+	case featureRows:
 		f.lay(feed, 1, s.owned+number%2*s.lookups)
-	case flight == storedRows:
+	case storedRows:
 		f.lay(feed, piecesIf(cutsStored, s.pieces), s.held)
 	default:
 		f.lay(feed, piecesIf(!cutsStored, s.pieces), s.held+s.reads+number%s.pass.lag*s.writes)
