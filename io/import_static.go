@@ -102,6 +102,9 @@ func (o StaticOptions) check() (split splitSizes, err error) {
 		if o.Features != "" && o.Extend.NodeFeatures == 0 {
 			return split, usage.Errorf("%s has no features, so new nodes cannot have any; leave out --features", o.Extend.dir)
 		}
+		if o.Labels+o.Split+o.Splits != "" && len(o.Extend.Classes) == 0 {
+			return split, usage.Errorf("%s has no labels, so new nodes cannot have any; leave out --labels, --split and --splits, or partition all the edges anew with them", o.Extend.dir)
+		}
 	}
 	if split, err = parseSplit(cmp.Or(o.Split, defaultSplit)); err != nil {
 		return split, err

@@ -115,7 +115,11 @@ func TestGeneratedFilesReadBackAlikeInEveryForm(t *testing.T) {
 func TestBadStaticInputNamesItsPlace(t *testing.T) {
 	const labels = "0 a\n1 b\n2 a\n3 b\n"
 	featured := mustImportStatic(t, withFiles(t, StaticOptions{Features: "0 1 2\n"}))
+	bare := mustImportStatic(t, withFiles(t, StaticOptions{}))
 	for want, o := range map[string]StaticOptions{
+		"has no labels, so new nodes":                   {Labels: labels, Extend: bare},
+		"leave out --labels, --split":                   {Features: "9 1 2\n", Split: "1,1,1", Extend: featured},
+		"has no features, so new nodes":                 {Features: "0 1\n", Extend: bare},
 		"edges:3: the row has 1 cells":                  {Edges: "0 1\n1 2\n3\n4 5\n"},
 		"edges:2: the dst in column 2 is empty":         {Edges: "0,1\n1,\n"},
 		"edges holds no edges":                          {Edges: "src,dst\n1,1\n"},
