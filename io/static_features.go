@@ -34,8 +34,9 @@ func (s *staticImport) readFeatures() error {
 	}
 	defer source.Close()
 	f := &featureFile{staticImport: s, path: source.Path, given: make([]bool, s.ids.Len())}
+	nodes, isArray := s.ids.Len(), source.StartsWith(npySignature)
 	switch head, _ := source.Peek(sampleBytes); { // a failure comes again at the next read
-	case source.StartsWith(npySignature):
+	case isArray:
 		err = f.readArray(source)
 	case opensObject.Match(head):
 		err = f.readIndices(json.NewDecoder(source))
@@ -45,6 +46,8 @@ func (s *staticImport) readFeatures() error {
 	switch {
 	case err != nil:
 		return err
+	case hardlyAny(f.matched+f.passed, f.fresh, nodes-len(s.kept)):
+		return s.strangers(f.path, isArray, f.matched+f.passed, f.fresh, s.ids.Name(int32(nodes)))
 	case f.matched+f.passed == 0 && (f.fresh == 0 || s.kept == nil):
 		return fmt.Errorf("%s has none of the edges' ids, such as %q; start each row with the id, written as in the edges", f.path, s.ids.Name(0))
 	case s.features.width == 0:
@@ -53,6 +56,23 @@ func (s *staticImport) readFeatures() error {
 	s.note(fmt.Sprintf("%s: %d features for %d nodes; nodes left with zeros: %d; ids in no edge, kept as isolated nodes: %d%s",
 		f.path, s.features.width, f.matched+f.fresh, s.ids.Len()-len(s.kept)-f.matched-f.fresh, f.fresh, passedOver(f.passed)))
 	return nil
+}
+
+// hardlyAny reports whether a file's ids seem to be something else: few of its rows are of known
+// nodes, and few of the nodes that await a row have one. The table of a larger graph passes. One
+// match proves nothing, since pandas' header 0,1,2 reads as a row of the id 0.
+func hardlyAny(known, others, nodes int) bool {
+	return others > 2 && 2*known < nodes && 10*(known-1) < min(known+others, nodes)
+}
+
+// strangers is the error for a file with hardly any of the graph's ids. The example is one of its others.
+func (s *staticImport) strangers(path string, isArray bool, known, others int, example []byte) error {
+	cause := "if the ids are missing, put them first in each row, as pandas' index=True does, and write them as in the edges"
+	if isArray {
+		cause = "an array's row i belongs to the id i, so give a table with the id first in each row"
+	}
+	return fmt.Errorf("%s: only %d of %d rows have the id of a node: it has ids such as %q, and the graph such as %q; %s",
+		path, known, known+others, abridge(example), s.ids.Name(int32(len(s.kept))), cause)
 }
 
 func passedOver(rows int) string {
@@ -82,7 +102,7 @@ func (f *featureFile) add(node int32, row featureRow) error {
 	case int(node) == len(f.given):
 		f.given, f.fresh = append(f.given, true), f.fresh+1
 	case f.given[node]:
-		return fmt.Errorf("id %q has a second row; keep one", f.ids.Name(node))
+		return fmt.Errorf("id %q has a second row; keep one, or if the table has no column of ids, put one first", f.ids.Name(node))
 	default:
 		f.given[node], f.matched = true, f.matched+1
 	}

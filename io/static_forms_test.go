@@ -178,3 +178,34 @@ func TestPublicStaticGraphs(t *testing.T) {
 		}
 	}
 }
+
+// numbered returns a line for each number from one up to another.
+func numbered(format string, from, to int) (text string) {
+	for i := from; i < to; i++ {
+		text += fmt.Sprintf(format+"\n", i)
+	}
+	return text
+}
+
+func TestStaticFilesOfOtherIDsAreRefused(t *testing.T) {
+	star, labels := numbered("0 %d", 1, 40), numbered("%d a", 0, 40)
+	old := mustImportStatic(t, withFiles(t, StaticOptions{Labels: labels}))
+	for want, o := range map[string]StaticOptions{
+		`features: only 1 of 41 rows have the id of a node: it has ids such as "0.0"`: {Edges: star, Features: "0,1,2\n" + numbered("0.%d,1,2", 0, 40)},
+		"features: only 1 of 5 rows": {Features: "0,1,2\n" + numbered("0.%d,1,2", 0, 4)},
+		"row i belongs to the id i":  {Edges: numbered("0 %d", 100, 140), Features: arrayOf("<f4", "41,", false, make([]float32, 41))},
+		"has no column of ids":       {Features: "1,0\n0,1\n1,1\n"},
+		"labels: only 2 of 40 rows":  {Edges: star, Labels: numbered("%d a", 38, 78)},
+		"splits: only 2 of 40 rows":  {Edges: star, Labels: labels, Splits: numbered("%d train", 38, 78)},
+		"labels: only 0 of 36 rows":  {Edges: star, Labels: numbered("%d.0 a", 4, 40), Extend: old},
+	} {
+		if _, _, err := importStatic(t, withFiles(t, o)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+	// The tables of a larger graph, and those of a few nodes, are sound.
+	for _, rows := range []int{900, 2} {
+		mustImportStatic(t, withFiles(t, StaticOptions{Edges: star, Features: numbered("%d 1", 0, rows)}))
+		mustImportStatic(t, withFiles(t, StaticOptions{Edges: star, Labels: numbered("%d a", 0, rows), Splits: numbered("%d train", 0, rows)}))
+	}
+}

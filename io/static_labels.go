@@ -99,10 +99,13 @@ func (s *staticImport) eachValue(path, column string, visit func(node int32, val
 	defer source.Close()
 	var rows int64
 	var unknown, passed int
+	var stranger []byte
 	use := func(id, value []byte) error {
 		switch node := s.ids.Find(id); {
 		case node < 0:
-			unknown++
+			if unknown++; unknown == 1 {
+				stranger = slices.Clone(id)
+			}
 		case int(node) < len(s.kept):
 			passed++
 		default:
@@ -113,13 +116,17 @@ func (s *staticImport) eachValue(path, column string, visit func(node int32, val
 		rows++
 		return s.onRow(path, rows)
 	}
+	isArray := source.StartsWith(npySignature)
 	switch {
-	case !source.StartsWith(npySignature):
+	case !isArray:
 		found, err = s.eachCell(table.NewReader(s.ctx, source), column, use)
 	case column != "":
 		err = usage.Errorf("--label-column applies to a table, but %s is a .npy file; leave it out", path)
 	default:
 		err = s.eachElement(source, use)
+	}
+	if known := int(rows) - unknown; err == nil && hardlyAny(known, unknown, s.Nodes-len(s.kept)) {
+		err = s.strangers(path, isArray, known, unknown, stranger)
 	}
 	return fmt.Sprintf("%s; rows of other ids: %d%s", found, unknown, passedOver(passed)), err
 }
