@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"runtime/debug"
 	"slices"
 	"time"
@@ -42,7 +41,9 @@ type staticImport struct {
 	kept        []int32 // the owners of the first nodes, which come from the extended dataset
 	queued      []int64 // numeric ids of edges that are not yet among the pairs
 	pairs       *scratch.File
-	rows, loops int64 // of the file of edges
+	edgeName    string     // of all the files of edges, in messages
+	firstTable  *edgeTable // among them, or nil
+	rows, loops int64      // of the files of edges
 	features    featureSpool
 	labels      []int32
 	splits      []uint8
@@ -109,23 +110,12 @@ func (o StaticOptions) check() (split splitSizes, err error) {
 	if split, err = parseSplit(cmp.Or(o.Split, defaultSplit)); err != nil {
 		return split, err
 	}
-	for _, path := range []string{o.Edges, o.Features, o.Labels, o.Splits} {
-		if _, err := os.Stat(path); err != nil && path != "" {
-			return split, fmt.Errorf("%w; check the path", err)
-		}
-	}
-	return split, nil
+	return split, checkPaths(o.Edges, o.Features, o.Labels, o.Splits)
 }
 
 // read takes in all the files, and writes the ids, which are then no longer in memory.
 func (s *staticImport) read(split splitSizes) error {
-	edges, err := s.openEdges()
-	if err != nil {
-		return err
-	}
-	defer edges.close()
-	s.estimate(edges.rows)
-	for _, step := range []func() error{s.readExtended, edges.read, s.readFeatures, s.checkCounts, func() error { return s.readClasses(split) }, s.writeIDs} {
+	for _, step := range []func() error{s.readEdges, s.readFeatures, s.checkCounts, func() error { return s.readClasses(split) }, s.writeIDs} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -162,10 +152,10 @@ func (s *staticImport) buildGraph() (*diskgraph.Graph, error) {
 	}
 	if old := s.options.Extend; old != nil {
 		s.note(fmt.Sprintf("%s: %d rows give %d new edges and %d new nodes; self-loops dropped: %d; isolated nodes: %d",
-			s.options.Edges, s.rows, s.Edges-old.Edges, s.Nodes-old.Nodes, s.loops, isolated))
+			s.edgeName, s.rows, s.Edges-old.Edges, s.Nodes-old.Nodes, s.loops, isolated))
 	} else {
 		s.note(fmt.Sprintf("%s: %d rows give %d undirected edges between %d nodes; listed in both directions: %d; duplicates dropped: %d; self-loops dropped: %d; isolated nodes: %d",
-			s.options.Edges, s.rows, s.Edges, s.Nodes, g.BothWays, pairs-g.Edges-g.BothWays, s.loops, isolated))
+			s.edgeName, s.rows, s.Edges, s.Nodes, g.BothWays, pairs-g.Edges-g.BothWays, s.loops, isolated))
 	}
 	return g, nil
 }

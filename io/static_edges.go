@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -31,24 +32,66 @@ type edgeFile struct {
 // sampleBytes of a file's start are enough to guess by.
 const sampleBytes = 4096
 
-func (s *staticImport) openEdges() (file edgeFile, err error) {
-	path := s.options.Edges
-	var size int64
-	if info, err := os.Stat(path); err == nil {
-		size = info.Size()
+// readEdges takes in the extended dataset and then every file of edges. The estimate, which needs
+// a look at the first file, comes before both.
+func (s *staticImport) readEdges() error {
+	o := s.options
+	paths, name, err := tablesOf([]string{o.Edges}, s.note, o.Features, o.Labels, o.Splits)
+	if err != nil {
+		return err
 	}
-	if strings.HasSuffix(path, ".gz") || strings.HasSuffix(path, ".zip") {
-		size *= 3
+	s.edgeName = name
+	size := unpackedSize(paths)
+	for i, path := range paths {
+		file, err := s.openEdges(path, size)
+		if err != nil {
+			return err
+		}
+		if i == 0 {
+			s.estimate(file.rows)
+			err = s.readExtended()
+		}
+		if err == nil {
+			err = file.read()
+		}
+		if file.close(); err != nil {
+			return err
+		}
 	}
+	if s.flushQueue(); s.rows == s.loops {
+		return fmt.Errorf("%s holds no edges between different nodes; it needs a row for each, with two ids", name)
+	}
+	if s.firstTable != nil {
+		noteEach(s.note, name, s.idWarning())
+	}
+	return nil
+}
+
+// unpackedSize guesses the bytes in files. A pipe or a file in an archive counts as none.
+func unpackedSize(paths []string) (size int64) {
+	for _, path := range paths {
+		switch info, err := os.Stat(path); {
+		case err != nil || path == table.Stdin:
+		case strings.HasSuffix(path, ".gz") || strings.HasSuffix(path, ".zip"):
+			size += 3 * info.Size()
+		default:
+			size += info.Size()
+		}
+	}
+	return size
+}
+
+// openEdges opens one file, and guesses by it the rows in so many bytes.
+func (s *staticImport) openEdges(path string, size int64) (file edgeFile, err error) {
 	if s.options.Binary != "" || extensionOf(path) == ".bin" {
-		return s.openPairs(size)
+		return s.openPairs(path, size)
 	}
 	source, err := table.OpenSource(path)
 	if err != nil {
 		return file, err
 	}
 	if source.StartsWith(npySignature) {
-		return s.openArray(source.Reader, size, source.Close)
+		return s.openArray(source.Path, source.Reader, size, source.Close)
 	}
 	head, _ := source.Peek(64 << 10) // a failure comes again at the next read
 	rows := size * int64(bytes.Count(head, []byte{'\n'})) / int64(max(len(head), 1))
@@ -56,10 +99,16 @@ func (s *staticImport) openEdges() (file edgeFile, err error) {
 }
 
 // openPairs opens binary pairs without a table's source, which could take a first id for a short signature.
-func (s *staticImport) openPairs(size int64) (file edgeFile, err error) {
-	raw, err := os.Open(s.options.Edges)
-	if err != nil {
-		return file, err
+func (s *staticImport) openPairs(path string, size int64) (file edgeFile, err error) {
+	raw, release := os.Stdin, func() {}
+	if fileOf(path) != path {
+		return file, fmt.Errorf("%s lies in an archive; give binary pairs plain or gzipped, or pipe them to - with --binary", path)
+	}
+	if path != table.Stdin {
+		if raw, err = os.Open(path); err != nil {
+			return file, err
+		}
+		release = func() { raw.Close() }
 	}
 	from := bufio.NewReader(raw)
 	switch head, _ := from.Peek(4); { // a failure comes again at the next read
@@ -71,14 +120,13 @@ func (s *staticImport) openPairs(size int64) (file edgeFile, err error) {
 		err = errors.New("it is packed by zip or zstd")
 	}
 	if err != nil {
-		raw.Close()
-		return file, fmt.Errorf("%s: %w; give binary pairs plain or gzipped", raw.Name(), err)
+		release()
+		return file, fmt.Errorf("%s: %w; give binary pairs plain or gzipped", shownPath(path), err)
 	}
-	return s.openArray(from, size, func() { raw.Close() })
+	return s.openArray(shownPath(path), from, size, release)
 }
 
-func (s *staticImport) openArray(from *bufio.Reader, size int64, release func()) (file edgeFile, err error) {
-	path := s.options.Edges
+func (s *staticImport) openArray(path string, from *bufio.Reader, size int64, release func()) (file edgeFile, err error) {
 	a := &arrayStream{path: path, from: from, rows: -1, cols: 2, Scalar: binaryTypes[cmp.Or(s.options.Binary, "int32")]}
 	head, _ := from.Peek(sampleBytes) // a failure comes again at the next read
 	switch isNpy := bytes.HasPrefix(head, []byte(npySignature)); {
@@ -119,7 +167,7 @@ func looksWide(head []byte) bool {
 
 func (s *staticImport) readEdgeArray(a *arrayStream) error {
 	s.note(fmt.Sprintf("%s: pairs of %d-bit ids", a.path, 8*a.Size))
-	err := a.each(s.space, func(index int, row []byte) error {
+	return a.each(s.space, func(index int, row []byte) error {
 		u, wholeU := a.integer(row, 0)
 		v, wholeV := a.integer(row, 1)
 		switch {
@@ -130,7 +178,6 @@ func (s *staticImport) readEdgeArray(a *arrayStream) error {
 		}
 		return s.queueEdge(u, v)
 	})
-	return cmp.Or(err, s.finishEdges())
 }
 
 // queueLength is how many numeric ids are looked up together.
@@ -141,7 +188,7 @@ func (s *staticImport) queueEdge(u, v int64) error {
 		s.flushQueue()
 	}
 	s.rows++
-	return s.onRow(s.options.Edges, s.rows)
+	return s.onRow(s.edgeName, s.rows)
 }
 
 func (s *staticImport) flushQueue() {
@@ -165,7 +212,7 @@ func (s *staticImport) addEdge(src, dst []byte) error {
 	s.flushQueue()
 	s.putPair(s.ids.Add(src), s.ids.Add(dst))
 	s.rows++
-	return s.onRow(s.options.Edges, s.rows)
+	return s.onRow(s.edgeName, s.rows)
 }
 
 func (s *staticImport) putPair(u, v int32) {
@@ -177,19 +224,29 @@ func (s *staticImport) putPair(u, v int32) {
 	s.pairs.Put(v)
 }
 
-func (s *staticImport) finishEdges() error {
-	if s.flushQueue(); s.rows == s.loops {
-		return fmt.Errorf("%s holds no edges between different nodes; it needs a row for each, with two ids", s.options.Edges)
+// An edgeTable is what later tables need to know of the first.
+type edgeTable struct {
+	edgeColumns
+	names []string // nil without a header
+}
+
+// edgeColumnsOf finds a table's columns. One without a header goes on under the first table's.
+func (s *staticImport) edgeColumnsOf(rows *table.Reader) (edgeColumns, error) {
+	if first := s.firstTable; first != nil && len(first.names) == len(rows.Cells) {
+		c := first.edgeColumns
+		if c.header = slices.Equal(texts(rows.Cells), first.names); c.header || !rows.Wordy() {
+			return c, nil
+		}
 	}
-	return nil
+	return findEdgeColumns(s.options.Columns, rows)
 }
 
 func (s *staticImport) readEdgeTable(rows *table.Reader) error {
-	path := s.options.Edges
+	path := rows.Path()
 	if !rows.Next() {
-		return cmp.Or(rows.Err(), s.finishEdges())
+		return rows.Err()
 	}
-	c, err := findEdgeColumns(s.options.Columns, rows)
+	c, err := s.edgeColumnsOf(rows)
 	if err != nil {
 		return err
 	}
@@ -224,7 +281,7 @@ func (s *staticImport) readEdgeTable(rows *table.Reader) error {
 			alone = !onTop(rows.Cells[c.ends[0]]) && !onTop(rows.Cells[c.ends[1]])
 		}
 	}
-	if err = cmp.Or(err, rows.Err(), s.finishEdges()); err != nil {
+	if err = cmp.Or(err, rows.Err()); err != nil {
 		return err
 	}
 	switch {
@@ -232,10 +289,17 @@ func (s *staticImport) readEdgeTable(rows *table.Reader) error {
 		return fmt.Errorf("%s: the first row looks like a header, but %q or %q is also an id; put a header src,dst above it", path, src, dst)
 	case guessed:
 		header = fmt.Sprintf("the first row, %s and %s, is taken for a header", src, dst)
-	case alone && !indexed && s.rows > 2:
+	case alone && !indexed && (s.rows > 2 || path != s.edgeName):
 		header = fmt.Sprintf("warning: the first row is read as an edge, but its ids are in no other; if it is a header, add --columns src=%s,dst=%s", src, dst)
 	}
-	noteEach(s.note, path, c.describe(), header, rows.PassedOver(), s.idWarning())
+	if s.firstTable == nil {
+		s.firstTable = &edgeTable{edgeColumns: c}
+		if c.header || guessed {
+			s.firstTable.names = texts(top)
+		}
+		noteEach(s.note, path, c.describe())
+	}
+	noteEach(s.note, path, header, rows.PassedOver())
 	return nil
 }
 

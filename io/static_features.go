@@ -180,7 +180,7 @@ func (f *featureFile) readTable(rows *table.Reader) error {
 	}
 	id, header := f.findIDs(rows)
 	class, err := -1, error(nil)
-	if isSameFile(f.path, f.options.Labels) {
+	if isSameTable(f.options.Features, f.options.Labels) {
 		if class, err = findLabelColumn(f.options.LabelColumn, rows, id); err != nil {
 			return err
 		}

@@ -1,6 +1,8 @@
 package io
 
 import (
+	"archive/zip"
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"math"
@@ -207,5 +209,50 @@ func TestStaticFilesOfOtherIDsAreRefused(t *testing.T) {
 	for _, rows := range []int{900, 2} {
 		mustImportStatic(t, withFiles(t, StaticOptions{Edges: star, Features: numbered("%d 1", 0, rows)}))
 		mustImportStatic(t, withFiles(t, StaticOptions{Edges: star, Labels: numbered("%d a", 0, rows), Splits: numbered("%d train", 0, rows)}))
+	}
+}
+
+func TestStaticFilesComeFromPipesArchivesAndFolders(t *testing.T) {
+	const edges, nodes = "0 1\n1 2\n3 2\n", "0 5 1\n1 6 0\n2 7 1\n3 8 0\n"
+	want := mustImportStatic(t, withFiles(t, StaticOptions{Features: nodes, Labels: nodes})).Fingerprint
+	var archive strings.Builder
+	w := zip.NewWriter(&archive)
+	for name, text := range map[string]string{"edges.txt": edges, "nodes.txt": nodes, "e.bin": "12345678"} {
+		member, _ := w.Create(name)
+		fmt.Fprint(member, text)
+	}
+	w.Close()
+	data := file(t, "data.zip", archive.String())
+	folder := func(contents ...string) string {
+		dir := t.TempDir()
+		for i, text := range contents {
+			if err := os.WriteFile(filepath.Join(dir, fmt.Sprint("part", 9+i)), []byte(text), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		return dir
+	}
+	usual := os.Stdin
+	t.Cleanup(func() { os.Stdin = usual })
+	for i, c := range []struct{ edges, binary, piped, features, problem string }{
+		{edges: "-", piped: gzipped(edges)},
+		{edges: "-", binary: "int32", piped: packed([]int32{0, 1, 1, 2, 3, 2})},
+		{edges: data + ":edges.txt"},
+		{edges: folder("n,src,dst\n", "7,0,1\n", "n,src,dst\n8,1,2\n", arrayOf("<i4", "1, 2", false, []int32{3, 2}))},
+		{edges: folder("a,b\n0,1\n", "a,b\n", "1,2\n3,2\n")},
+		{edges: "-", piped: "1 1\n", problem: "standard input holds no edges"},
+		{edges: "-", features: "-", problem: "standard input is given twice"},
+		{edges: data + ":e.bin", problem: "lies in an archive"},
+		{edges: data + "x:edges.txt", problem: "check the path"},
+	} {
+		var err error
+		if os.Stdin, err = os.Open(file(t, "piped", c.piped)); err != nil {
+			t.Fatal(err)
+		}
+		d, _, err := importStatic(t, StaticOptions{Edges: c.edges, Binary: c.binary, Features: cmp.Or(c.features, data+":nodes.txt"), Labels: data + ":nodes.txt"})
+		os.Stdin.Close()
+		if (err == nil) != (c.problem == "") || err == nil && d.Fingerprint != want || err != nil && !strings.Contains(err.Error(), c.problem) {
+			t.Errorf("case %d: got %v or another dataset", i, err)
+		}
 	}
 }

@@ -50,7 +50,7 @@ func (s *staticImport) readNodeLabels() error {
 		return err
 	}
 	if labelled == 0 && s.kept == nil {
-		return fmt.Errorf("%s labels none of the graph's ids, such as %q; start each row with the id, written as in the edges", s.options.Labels, s.ids.Name(0))
+		return fmt.Errorf("%s labels none of the graph's ids, such as %q; start each row with the id, written as in the edges", shownPath(s.options.Labels), s.ids.Name(0))
 	}
 	// New classes follow the extended dataset's, in their natural order.
 	earlier := len(s.Classes)
@@ -67,7 +67,7 @@ func (s *staticImport) readNodeLabels() error {
 			s.labels[node] = places[label]
 		}
 	}
-	s.note(fmt.Sprintf("%s: %d classes for %d nodes; nodes left without: %d%s", s.options.Labels, len(s.Classes), labelled, s.Nodes-len(s.kept)-labelled, found))
+	s.note(fmt.Sprintf("%s: %d classes for %d nodes; nodes left without: %d%s", shownPath(s.options.Labels), len(s.Classes), labelled, s.Nodes-len(s.kept)-labelled, found))
 	return nil
 }
 
@@ -97,6 +97,7 @@ func (s *staticImport) eachValue(path, column string, visit func(node int32, val
 		return "", err
 	}
 	defer source.Close()
+	path = source.Path
 	var rows int64
 	var unknown, passed int
 	var stranger []byte

@@ -112,9 +112,9 @@ func (s *staticImport) readSplits() error {
 	}
 	var size PartSize
 	if size.countSplits(s.splits[len(s.kept):]); size.Training == 0 && s.kept == nil {
-		return fmt.Errorf("%s puts no labelled node in training; write rows of an id, as in the edges, and train, val or test", s.options.Splits)
+		return fmt.Errorf("%s puts no labelled node in training; write rows of an id, as in the edges, and train, val or test", shownPath(s.options.Splits))
 	}
 	s.note(fmt.Sprintf("%s: %d training, %d validation and %d test nodes; left out for want of a label: %d%s",
-		s.options.Splits, size.Training, size.Validation, size.Test, unlabelled, found))
+		shownPath(s.options.Splits), size.Training, size.Validation, size.Test, unlabelled, found))
 	return nil
 }

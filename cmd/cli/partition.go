@@ -22,7 +22,7 @@ func partitionCommand() *cli.Command {
 	}
 	return &cli.Command{
 		Name: "partition", Usage: "cut a static graph of any size into parts", ArgsUsage: "EDGES -o DATASET --parts P",
-		Description: "Example: weft partition cora.cites -o cora --parts 4 --features cora.content",
+		Description: "EDGES is a file, a folder of files, ARCHIVE:NAME, or - for standard input.\nExample: weft partition cora.cites -o cora --parts 4 --features cora.content",
 		Flags: append(outputFlags("write the dataset to the folder `DATASET`"),
 			&cli.IntFlag{Name: "parts", DefaultText: "none", Usage: "make `P` parts"},
 			&cli.StringFlag{Name: "method", DefaultText: partition.DefaultMethod, Usage: "the `NAME` of the method: " + strings.Join(partition.Methods(), ", ")},
