@@ -172,34 +172,24 @@ func (f *featureFile) readIndices(decoder *json.Decoder) error {
 	return nil
 }
 
-// readTable reads rows of an id and numbers. One column may be the class: the last if it holds
-// words, as in Cora's form, or the one that is named if the file is also that of the labels.
+// readTable reads rows of an id and numbers, without the columns that hold a class.
 func (f *featureFile) readTable(rows *table.Reader) error {
 	if !rows.Next() {
 		return rows.Err()
 	}
 	id, header := f.findIDs(rows)
-	class, err := -1, error(nil)
-	if isSameTable(f.options.Features, f.options.Labels) {
-		if class, err = findLabelColumn(f.options.LabelColumn, rows, id); err != nil {
-			return err
-		}
-	}
-	if header && !rows.Next() {
-		return rows.Err()
+	c, err := f.findClasses(rows, id, header)
+	if c == nil {
+		return err
 	}
 	last := len(rows.Cells) - 1
-	isWord := func(cell []byte) bool { return !isNumber(string(cell)) && !marksMissing(string(cell)) }
-	implied := class < 0 && last > id+1 && isWord(rows.Cells[last])
-	if implied {
-		class, f.options.Labels = last, cmp.Or(f.options.Labels, f.path)
-	}
 	var values []float32
 	for more := true; more; more = rows.Next() {
 		values = values[:0]
 		for column := id + 1; column <= last; column++ {
 			var x float32
-			if cell := rows.Cells[column]; column == class {
+			if cell := rows.Cells[column]; c.leftOut[column] {
+				c.fractions = c.fractions || column == c.class && isFraction(cell)
 				continue
 			} else if len(cell) != 1 || cell[0] != '0' {
 				if x, err = rows.Float(column); err != nil {
@@ -211,7 +201,7 @@ func (f *featureFile) readTable(rows *table.Reader) error {
 		switch {
 		case len(values) == 0 || len(rows.Cells[id]) == 0:
 			err = errors.New("the row needs an id, and features in the columns after it; mend or remove it")
-		case implied && isNumber(string(rows.Cells[last])):
+		case c.byWords && isNumber(string(rows.Cells[last])):
 			err = errors.New("the last column holds a number here and a word above; mend it, or if it is the class, give this file as --labels too")
 		default:
 			err = cmp.Or(f.setWidth(len(values)), f.add(f.ids.Add(rows.Cells[id]), featureRow{values: values}))
@@ -220,7 +210,10 @@ func (f *featureFile) readTable(rows *table.Reader) error {
 			return rows.Errorf("%w", err)
 		}
 	}
-	return rows.Err()
+	if err := rows.Err(); err != nil {
+		return err
+	}
+	return f.useClasses(c)
 }
 
 // findIDs tells from a table's first row which column holds the ids, and whether the row is a header.

@@ -256,3 +256,30 @@ func TestStaticFilesComeFromPipesArchivesAndFolders(t *testing.T) {
 		}
 	}
 }
+
+func TestAStaticClassIsNoFeature(t *testing.T) {
+	const rows, other = "0,5,1,7\n1,6,0,8\n", "id,kind\n0,p\n1,q\n"
+	bare := mustImportStatic(t, withFiles(t, StaticOptions{Edges: "8 9\n", Features: "8 1 2\n"}))
+	for i, c := range []struct {
+		want, note string
+		StaticOptions
+	}{
+		{"[5 7] p", `left out of the features: "label"; the classes are those of`, StaticOptions{Features: "id,a,label,b\n" + rows, Labels: other}},
+		{"[5 7] p", `features: "kind"`, StaticOptions{Features: "id,a,kind,b\n" + rows, Labels: other, LabelColumn: "kind"}},
+		{"[5 7] 1", `the class is "Class"`, StaticOptions{Features: "id,a,Class,b\n" + rows}},
+		{"[5 7] 1", `the class is "y"`, StaticOptions{Features: "id,a,y,b\n" + rows, Labels: "id,a,y,b\n" + rows}},
+		{"[5 1] 7", `the class is "y"`, StaticOptions{Features: ",x,x,y\n" + rows}},
+		{"[5] p", `"target", "name"; the class is "name"`, StaticOptions{Features: "id,a,target,name\n0,5,1,p\n"}},
+		{"[5] ", "has fractions", StaticOptions{Features: "id,a,target\n0,5,1\n1,6,0.5\n"}},
+		{"[5 1 7] p", "y beside x is read as a coordinate", StaticOptions{Features: "id,x,y,z\n" + rows, Labels: other}},
+		{"[5 7] ", "the dataset has no labels", StaticOptions{Features: "id,a,label,b\n" + rows, Extend: bare}},
+	} {
+		d, notes, err := importStatic(t, withFiles(t, c.StaticOptions))
+		if err != nil {
+			t.Fatalf("case %d: %v", i, err)
+		}
+		if node := recount(t, d)["0"]; fmt.Sprintf("%v %s", node.Features, node.Class) != c.want || !strings.Contains(notes, c.note) {
+			t.Errorf("case %d: got %v and\n%s", i, node, notes)
+		}
+	}
+}
