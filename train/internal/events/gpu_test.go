@@ -38,6 +38,7 @@ func (e errand) onGPU(t *testing.T) ([]map[string][]float32, []gpudouble.Counter
 
 func TestGPUTrainsAsTheCPUDoes(t *testing.T) {
 	e := errand{Stream: graph.Generate(graph.Recipe{Nodes: 300, Events: 6000, EdgeFeatures: 3, NodeFeatures: 5}), Settings: defaults, Steps: 20}
+	e.Settings.Exchange = "replicate"
 	if !gputest.Real() { // the doubles are slow
 		e.Settings.Batch = 40
 	}

@@ -48,6 +48,8 @@ func (w *Workload) count(window int) []float64 {
 
 // countAll returns the counts of every training window. With mini-batches, the first stands for all.
 func (w *Workload) countAll() [][]float64 {
+	defer func(reuse bool) { w.settings.Reuse = reuse }(w.settings.Reuse)
+	w.settings.Reuse = w.settings.Reuse || w.settings.Costs != "profile" // so that --reuse changes no counted plan, and no result
 	var mine []float64
 	w.setFocus(training, 1, 0)
 	for _, window := range w.block(training) {
