@@ -74,7 +74,7 @@ func (s setup) overlap() error {
 		variants [][]string
 	}{
 		{"all-to-all", [][]string{{"--buckets=false"}, {"--buckets=false", "--staleness", "auto"}, {"--buckets=false", "--prefetch=false"}}},
-		{"all-reduce", [][]string{{"--prefetch=false", "--micro-batches", "1"}, {"--pipeline=false", "--late-gradients"}}},
+		{"all-reduce", [][]string{{"--prefetch=false", "--micro-batches", "1"}, {"--pipeline=false", "--late-gradients"}, {"--late-gradients"}}},
 	} {
 		ratios, shares := make([][]float64, len(trial.variants)), []float64{}
 		for range s.rounds {

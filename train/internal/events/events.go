@@ -47,15 +47,16 @@ type Workload struct {
 	nodeFeatures kernels.Matrix
 	logits       kernels.Matrix // this rank's, of the split being replayed
 
-	sampler *sampler
-	slots   []*batch
-	batches *spmd.Pipeline[*batch]
-	asked   int    // batches whose orders have left
-	unsent  *batch // whose fresh rows are packed, and leave in the next step
-	state   *state
-	flights *workload.Flights
-	ones    []float32
-	cuts    []int
+	sampler   *sampler
+	slots     []*batch
+	batches   *spmd.Pipeline[*batch]
+	asked     int    // batches whose orders have left
+	unsent    *batch // whose fresh rows are packed, and leave in the next step
+	state     *state
+	flights   *workload.Flights
+	optimiser *workload.Optimiser // once there has been a step of learning
+	ones      []float32
+	cuts      []int
 
 	stage       string
 	entered     time.Time
@@ -209,7 +210,7 @@ func (w *Workload) Describe() string {
 
 // Learn implements workload.Workload.
 func (w *Workload) Learn(epoch, step int, loss kernels.Matrix, optimiser *workload.Optimiser) {
-	if step == 0 {
+	if w.optimiser = optimiser; step == 0 {
 		w.begin(w.newPass(w.training, epoch))
 		w.state.clear()
 	}

@@ -33,6 +33,12 @@ func (w *Workload) enter(stage string) {
 	w.Team.World().Enter(stage)
 }
 
+func (w *Workload) lull() {
+	if w.optimiser != nil {
+		w.optimiser.Lull()
+	}
+}
+
 // newPass returns a pass over some events, with the plan's lag if it learns.
 func (w *Workload) newPass(span plan.Span, epoch int) pass {
 	p := pass{span: span, size: w.settings.Batch, key: w.sampler.heldOutKey, lag: 1, ahead: w.settings.Prefetches() && w.plan.Ranks > 1}
@@ -119,6 +125,7 @@ func (w *Workload) run(number int, use func(logits nn.Tensor, b *batch)) {
 			s.start(reader, freshRows)
 		}
 	}
+	w.lull()
 	w.enter(trainStage)
 	if in.mixing != nil {
 		state = state.Over(in.mixing, nn.BySum)
@@ -162,6 +169,9 @@ func (w *Workload) update(b, now, next *batch) (rows, state nn.Tensor) {
 		if next != nil && i == pieces-1 {
 			s.serve(next, storedRows)
 			s.serve(next, featureRows)
+		}
+		if i == pieces-1 {
+			w.lull()
 		}
 		w.enter(updateStage)
 	}, w.model.Update)

@@ -35,27 +35,26 @@ type bucket struct {
 	summing      *spmd.Completion
 }
 
-// leastBucket is the floats below which a collective costs more than it hides.
-const leastBucket = 32 << 10
+// leastBucket is the floats below which a collective costs more than it hides. A GPU, which pays for each launch, needs twice as many.
+const leastBucket = 16 << 10
 
 // NewOptimiser returns an optimiser for parameters that have been placed.
 func NewOptimiser(rank Rank, params *nn.Params, s Settings) *Optimiser {
 	o := &Optimiser{Rank: rank, Adam: nn.NewAdam(params, s.LearningRate), grads: params.Grads(), bucketOf: map[*nn.Param]int{}}
 	o.Done, o.Adam.Decay = o.done, s.WeightDecay
 	device, size := rank.Stream.Device(), o.grads.Cols()
-	if s.LateGradients {
-		o.late = kernels.Alloc[float32](device, 1, size)
-	} else if s.Pipeline && s.Buckets && rank.Team.World().Size() > 1 {
-		size = max(leastBucket, size/8)
-	}
-	for _, p := range slices.Backward(params.List()) {
-		from, to := p.Span()
-		if last := len(o.buckets) - 1; last < 0 || o.buckets[last].to-to >= size && to >= leastBucket/2 {
-			o.buckets = append(o.buckets, bucket{to: to})
+	switch {
+	case s.LateGradients:
+		o.late, o.buckets = kernels.Alloc[float32](device, 1, size), []bucket{{to: size}}
+		if s.OfEvents() && !s.Prefetches() && size >= 16 { // a piece for sampling, for the updater, and for the rest; see Lull
+			o.buckets = []bucket{{to: size / 16}, {from: size / 16, to: size / 5}, {from: size / 5, to: size}}
 		}
-		o.bucketOf[p] = len(o.buckets) - 1
-		b := &o.buckets[len(o.buckets)-1]
-		b.from, b.params = from, b.params+1
+	case !s.Pipeline || !s.Buckets || rank.Team.World().Size() == 1:
+		o.cut(params, size)
+	case device.Mapped():
+		o.cut(params, max(leastBucket, size/16))
+	default:
+		o.cut(params, max(2*leastBucket, size/16))
 	}
 	for i, b := range o.buckets {
 		if s.HalfGradients {
@@ -65,18 +64,42 @@ func NewOptimiser(rank Rank, params *nn.Params, s Settings) *Optimiser {
 	return o
 }
 
+// cut makes buckets of at least so many floats.
+func (o *Optimiser) cut(params *nn.Params, size int) {
+	for _, p := range slices.Backward(params.List()) {
+		from, to := p.Span()
+		if last := len(o.buckets) - 1; last < 0 || o.buckets[last].to-to >= size && to >= size/2 {
+			o.buckets = append(o.buckets, bucket{to: to})
+		}
+		o.bucketOf[p] = len(o.buckets) - 1
+		b := &o.buckets[len(o.buckets)-1]
+		b.from, b.params = from, b.params+1
+	}
+}
+
+// Lull is told that a step has stopped waiting for collectives of its own, for now. Those would
+// queue behind late gradients, so where a step has them, the gradients leave in its lulls.
+func (o *Optimiser) Lull() {
+	if o.pending && o.started < len(o.buckets) {
+		o.start()
+	}
+}
+
 func (o *Optimiser) done(p *nn.Param) {
 	if o.late.Cols() > 0 {
 		return
 	}
 	o.buckets[o.bucketOf[p]].done++
 	for o.started < len(o.buckets) && o.buckets[o.started].done == o.buckets[o.started].params {
-		o.start(o.grads)
+		o.start()
 	}
 }
 
-func (o *Optimiser) start(grads kernels.Matrix) {
-	b := &o.buckets[o.started]
+func (o *Optimiser) start() {
+	b, grads := &o.buckets[o.started], o.grads
+	if o.pending {
+		grads = o.late
+	}
 	if o.started++; b.packed.Cols() > 0 {
 		b.summing = o.Team.AllReduceHalf(o.Stream, grads.ColRange(b.from, b.to), b.packed)
 	} else {
@@ -87,7 +110,7 @@ func (o *Optimiser) start(grads kernels.Matrix) {
 // Sum finishes the sum of the present step's gradients, in place.
 func (o *Optimiser) Sum() {
 	for o.started < len(o.buckets) {
-		o.start(o.grads)
+		o.start()
 	}
 	for i := range o.buckets {
 		o.buckets[i].summing.Wait(o.Stream)
@@ -109,8 +132,8 @@ func (o *Optimiser) Step() {
 	o.Drain()
 	kernels.Run(o.Stream, kernels.Join{Out: o.late, Parts: [8]kernels.Source{{In: o.grads}}})
 	kernels.Run(o.Stream, kernels.Sum{Out: o.grads})
-	o.start(o.late)
 	o.pending = true
+	o.start()
 }
 
 // Drain applies the gradients that are late.
