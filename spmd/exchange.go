@@ -147,6 +147,9 @@ func (w *World) pause(waited time.Duration) {
 		}
 	default:
 		nap := unix.NsecToTimespec(int64(napTime))
+		if !w.waiting.Load() { // each waking takes time from the program
+			nap = unix.NsecToTimespec(int64(max(napTime, min(waited/8, 8*napTime))))
+		}
 		_, _ = unix.RawSyscallNoError(unix.SYS_NANOSLEEP, uintptr(unsafe.Pointer(&nap)), 0, 0) // raw, so as to keep Go's scheduler out of it
 	}
 }

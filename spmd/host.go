@@ -158,9 +158,15 @@ func (w *World) carry(c *Collective, send, recv []float32) error {
 
 // allReduce has each rank sum one share of the elements, always in rank order, and hand that
 // share to all. So the bits depend on no transport, no timing, and no cutting of the buffer.
+// Two ranks each sum all, which takes the same bytes and one exchange less.
 func (w *World) allReduce(kind Kind, data []float32) error {
 	x := &w.exchange
-	share := func(rank int) []float32 { return data[len(data)*rank/w.size : len(data)*(rank+1)/w.size] }
+	share := func(rank int) []float32 {
+		if w.size == 2 {
+			return data
+		}
+		return data[len(data)*rank/w.size : len(data)*(rank+1)/w.size]
+	}
 	mine := share(w.rank)
 	if len(x.scratch) < w.size*len(mine) {
 		x.scratch = make([]float32, w.size*len(mine))
@@ -187,6 +193,9 @@ func (w *World) allReduce(kind Kind, data []float32) error {
 			}
 			add(sum, term(0), term(rank))
 		}
+	}
+	if w.size == 2 {
+		return nil
 	}
 	for peer := range w.size {
 		x.send[peer], x.recv[peer] = cast[byte](mine), cast[byte](share(peer))
