@@ -21,6 +21,8 @@ type loop struct {
 	optimiser *workload.Optimiser
 	losses    kernels.Matrix // a row for each step
 	progress  progress
+
+	keptStaleness string // that of the plan for another number of ranks
 }
 
 // progress is the loop's state between epochs, apart from the weights and Adam's moments.

@@ -68,7 +68,7 @@ func (l *loop) keepPlan() error {
 	case p.Ranks == l.Team.World().Size():
 		l.Given = p
 	case p.State != nil:
-		l.settings.Staleness = strconv.Itoa(p.State.Staleness)
+		l.keptStaleness = strconv.Itoa(p.State.Staleness)
 	case p.Windows != nil:
 		l.job.Note(fmt.Sprintf("the run's schedule is for %d ranks, so any further epochs get a new one, which replaces it", p.Ranks))
 	}

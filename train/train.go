@@ -3,6 +3,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -137,7 +138,9 @@ func (l *loop) load(ctx context.Context, dataset *io.Dataset) (workload.Workload
 	if err != nil {
 		return nil, err
 	}
-	return events.New(l.Rank, stream, l.settings, nil)
+	settings := l.settings
+	settings.Staleness = cmp.Or(l.keptStaleness, settings.Staleness)
+	return events.New(l.Rank, stream, settings, nil)
 }
 
 // agree checks that all ranks start from the same things.

@@ -1,6 +1,7 @@
 package events
 
 import (
+	"runtime"
 	"slices"
 	"time"
 
@@ -52,7 +53,7 @@ func (w *Workload) begin(p pass) {
 	w.abandon()
 	w.sampler.begin(p)
 	w.state.pass, w.asked, w.unsent = p, 0, nil
-	w.batches.Start(p.batches()+p.lag, w.settings.Prefetches() && w.profile == nil)
+	w.batches.Start(p.batches()+p.lag, w.settings.Prefetches() && w.profile == nil && runtime.NumCPU() > 1)
 }
 
 // abandon waits for all that is under way, which is nothing after a whole pass.
