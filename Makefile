@@ -42,6 +42,7 @@ lint:
 	cd bench/peers && $(WEFT_TOOLS)/peers/bin/ruff check && $(WEFT_TOOLS)/peers/bin/mypy --cache-dir $(WEFT_TOOLS)/mypy .
 
 bench: build
+	@scripts/setup.sh bench
 	@scripts/tools.sh peers highs
 	WEFT_LIBHIGHS=$(WEFT_TOOLS)/highs/lib/libhighs.so.1 go run ./bench -python $(WEFT_TOOLS)/peers/bin/python
 

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs the system packages that a purpose needs, or says exactly what is missing.
-# Usage: setup.sh build|test|cross|ci
+# Usage: setup.sh build|test|cross|bench|ci
 set -eu
 purpose=$1
 
@@ -27,6 +27,9 @@ test)
 cross)
 	have aarch64-linux-gnu-gcc || lack "gcc-aarch64-linux-gnu libc6-dev-arm64-cross" gcc-aarch64-linux-gnu ""
 	have qemu-aarch64 || lack qemu-user qemu-user ""
+	;;
+bench)
+	have gpmetis || lack metis metis metis
 	;;
 ci)
 	have mpirun.openmpi || lack openmpi-bin openmpi openmpi

@@ -71,8 +71,8 @@ func TestGPUTrainsAsTheCPUDoes(t *testing.T) {
 					t.Fatalf("%d ranks used the doubles", len(counters))
 				}
 				for _, c := range counters {
-					// A step reduces three buckets and, in this test, the loss. It sends fresh rows, and features a step ahead.
-					if steps, others := int64(e.Steps), int64(e.Spawn-1); c.AllReduces != 4*steps*others || c.Groups != (2*steps+1)*others || c.Violations+c.LiveResources != 0 {
+					// A step reduces four buckets (of 42, 41, 41 and 61 thousand floats) and, in this test, the loss. It sends fresh rows, and features a step ahead.
+					if steps, others := int64(e.Steps), int64(e.Spawn-1); c.AllReduces != 5*steps*others || c.Groups != (2*steps+1)*others || c.Violations+c.LiveResources != 0 {
 						t.Errorf("other calls than planned, or something left over: %+v", c)
 					}
 				}
