@@ -58,7 +58,7 @@ func (s *Swapper[T]) Start() {
 	if s.underWay = s.world.size > 1; s.underWay {
 		s.world.start(s.job)
 	} else {
-		s.Recv[0] = append(s.Recv[0][:0], s.Send[0]...)
+		Swap(s.world, s.Send, s.Recv)
 	}
 }
 

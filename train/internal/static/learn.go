@@ -24,14 +24,14 @@ func (w *Workload) learn(v *view, epoch, batch int, scale float32, loss kernels.
 }
 
 // turns returns how many parts the rank with most has.
-func (w *Workload) turns() int { return (len(w.dataset.Parts)-1)/w.plan.Ranks + 1 }
+func (w *Workload) turns() int { return plan.Span{To: len(w.dataset.Parts)}.Batches(w.plan.Ranks) }
 
 // batchesOf returns the steps that so many training nodes take in an epoch.
 func (w *Workload) batchesOf(nodes int) int {
 	if w.settings.Batch == 0 || nodes == 0 {
 		return min(nodes, 1)
 	}
-	return (nodes-1)/w.settings.Batch + 1
+	return plan.Span{To: nodes}.Batches(w.settings.Batch)
 }
 
 // slice returns one of so many equal slices of some nodes.
