@@ -21,8 +21,17 @@ import (
 func Main() {
 	app := &cli.App{
 		Name: "weft", Usage: "train graph neural networks on graphs that change",
-		Commands: []*cli.Command{trainCommand(), importCommand(), partitionCommand(), generateCommand(), infoCommand(), scheduleCommand(), doctorCommand(), versionCommand()},
-		Action:   needCommand, OnUsageError: wrongFlag, ExitErrHandler: func(*cli.Context, error) {},
+		Commands: []*cli.Command{
+			trainCommand(),
+			importCommand(),
+			partitionCommand(),
+			generateCommand(),
+			infoCommand(),
+			scheduleCommand(),
+			doctorCommand(),
+			versionCommand(),
+		},
+		Action: needCommand, OnUsageError: wrongFlag, ExitErrHandler: func(*cli.Context, error) {},
 		Flags: []cli.Flag{&cli.BoolFlag{Name: "version", Usage: "print the version", DisableDefaultText: true}},
 	}
 	finish(app.Commands)

@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"context"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/weftgraph/weft/internal/usage"
+	"github.com/weftgraph/weft/launch"
+)
+
+// mostLocalRanks keeps a slip of the finger from flooding a host.
+const mostLocalRanks = 256
+
+// rankFlags are those of a command that runs on ranks.
+func rankFlags() []cli.Flag {
+	const where = "Where it runs:"
+	return []cli.Flag{
+		&cli.IntFlag{Name: "ranks", Aliases: []string{"n"}, Category: where, Usage: "start `N` ranks on this host", DefaultText: "1, or those of mpirun or srun"},
+		&cli.IntFlag{Name: "threads", Category: where, Usage: "`T` threads for each rank's kernels on the CPU", DefaultText: "its share of the processors"},
+		&cli.StringFlag{Name: "device", Category: where, Value: "auto", Usage: "the `KIND` of device: cpu, cuda, or auto for GPUs if every rank has one"},
+		switchFlag("tf32", where, "let a GPU's matrix products round their inputs to 10 bits of mantissa"),
+		&cli.BoolFlag{Name: "nccl", Category: where, Value: true, Usage: "let GPUs talk through NCCL rather than through the host"},
+		&cli.DurationFlag{Name: "timeout", Category: where, Value: 10 * time.Minute, Usage: "the longest `TIME` to wait for another rank"},
+	}
+}
+
+func checkRanks(c *cli.Context) error {
+	switch ranks, threads := c.Int("ranks"), c.Int("threads"); {
+	case c.IsSet("ranks") && (ranks < 1 || ranks > mostLocalRanks):
+		return usage.Errorf("-n is %d; make it from 1 to %d", ranks, mostLocalRanks)
+	case c.IsSet("threads") && (threads < 1 || threads > 1024):
+		return usage.Errorf("--threads is %d; make it from 1 to 1024", threads)
+	case c.Duration("timeout") < time.Second:
+		return usage.Errorf("--timeout is %v; make it at least 1s", c.Duration("timeout"))
+	}
+	return deviceOptions(c).Check()
+}
+
+func deviceOptions(c *cli.Context) launch.DeviceOptions {
+	return launch.DeviceOptions{Kind: c.String("device"), Threads: c.Int("threads"), TF32: c.Bool("tf32"), NoNCCL: !c.Bool("nccl")}
+}
+
+// A rankProgram is what each rank does with its device.
+type rankProgram[T any] func(ctx context.Context, station *launch.Station, console *console) (T, error)
+
+// onRanks runs a program on the ranks that the flags or a launcher give. It returns rank 0's result
+// there; in any other process, and after a failure, its error is the exit status.
+func onRanks[T any](c *cli.Context, program rankProgram[T]) (result T, err error) {
+	if err := checkRanks(c); err != nil {
+		return result, err
+	}
+	spawn, err := launch.MustSpawn(c.Int("ranks"))
+	if err != nil {
+		return result, err
+	}
+	if spawn {
+		status, err := launch.Spawn(c.Context, c.Int("ranks"))
+		if err != nil {
+			return result, err
+		}
+		return result, reported(status)
+	}
+	world, err := launch.World()
+	if err != nil {
+		return result, err
+	}
+	console := newConsole(c)
+	console.quiet = console.quiet || world.Rank() > 0
+	err = world.Run(c.Context, c.Duration("timeout"), func(ctx context.Context) error {
+		station, err := launch.OpenStation(world, deviceOptions(c))
+		if err != nil {
+			return err
+		}
+		defer station.Abort()
+		for _, note := range station.Notes {
+			console.note(note)
+		}
+		if result, err = program(ctx, station, console); err != nil {
+			return err
+		}
+		return station.Close()
+	}, console.report)
+	if err != nil || world.Rank() > 0 {
+		return *new(T), reported(statusOf(err))
+	}
+	return result, nil
+}
