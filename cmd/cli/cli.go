@@ -27,6 +27,7 @@ func Main() {
 			partitionCommand(),
 			generateCommand(),
 			infoCommand(),
+			reportCommand(),
 			scheduleCommand(),
 			doctorCommand(),
 			versionCommand(),
