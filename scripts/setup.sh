@@ -34,6 +34,7 @@ bench)
 ci)
 	have mpirun.openmpi || lack openmpi-bin openmpi openmpi
 	have mpirun.mpich || lack mpich mpich mpich
+	have chromium || lack chromium chromium ""
 	;;
 esac
 [ -n "$debian" ] || exit 0
