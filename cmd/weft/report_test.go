@@ -72,6 +72,7 @@ func reportOf(t *testing.T, runs ...string) (path, page string) {
 }
 
 func TestReportReplacesNothingAndNamesBadRuns(t *testing.T) {
+	t.Parallel()
 	dir, run := t.TempDir(), alteredRun(t, "run")
 	report := func(args ...string) outcome {
 		c := command(append([]string{"report"}, args...)...)
@@ -92,6 +93,7 @@ func TestReportReplacesNothingAndNamesBadRuns(t *testing.T) {
 }
 
 func TestReportSaysWhatRunsHaveAndLack(t *testing.T) {
+	t.Parallel()
 	const events, snapshots, static = "testdata/run-v1", "testdata/run-v1-snapshots", "testdata/run-v1-static"
 	unfinished := func(metrics string) string { return alteredRun(t, "run", "result.json", "", "metrics.jsonl", metrics) }
 	for name, c := range map[string]struct {
@@ -224,6 +226,7 @@ func (b *browser) evaluate(script string, into any) {
 }
 
 func TestReportInChromium(t *testing.T) {
+	t.Parallel()
 	b := openBrowser(t)
 	const hostile = `"'></title></svg><img src=x onerror=window.hit=1><script>window.hit=1</script>{{.}}`
 	folder := strings.ReplaceAll(hostile, "/", "")
