@@ -23,7 +23,6 @@ type exchange struct {
 	headers    []byte // for each peer, the one going out and the one coming in
 	opened     []bool // whether the peer's header has been read
 	scratch    []float32
-	underWay   bool
 	kind       Kind
 
 	crowdedUntil time.Time
@@ -46,7 +45,7 @@ func (x *exchange) header(peer, direction int) []byte {
 // lengths must agree, unless the kind lets recv be resized.
 func (w *World) trade(kind Kind) error {
 	x := &w.exchange
-	x.underWay, x.kind = true, kind
+	x.kind = kind
 	w.courier.Enter(kind.stage())
 	for peer, payload := range x.send {
 		if x.opened[peer] = peer == w.rank; peer == w.rank {
@@ -90,7 +89,6 @@ func (w *World) trade(kind Kind) error {
 			w.pause(now.Sub(lastMove))
 		}
 	}
-	x.underWay = false
 	w.courier.Enter("")
 	return nil
 }

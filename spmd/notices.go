@@ -150,7 +150,7 @@ func (w *World) part(returned <-chan struct{}, report func(error)) error {
 	if w.link == nil {
 		return err
 	}
-	if closing := w.link.Close(err == nil || w.awaited() == 0 && !w.exchange.underWay); err == nil && closing != nil {
+	if closing := w.link.Close(w.awaited() == 0, err != nil); err == nil && closing != nil {
 		report(closing)
 		return closing
 	}

@@ -66,9 +66,7 @@ func TestBadRowEndsAllRanksAndLeavesNothing(t *testing.T) {
 	weft(t, append(args, "-n", "3")...).expect(1, message)
 	for _, mpi := range need.MPIs {
 		t.Run(mpi, func(t *testing.T) {
-			o := execute(t, need.Mpirun(t, mpi, 3, os.Args[0], args...))
-			o.stdout = "" // a launcher may add words of its own
-			o.expect(1, message)
+			execute(t, need.Mpirun(t, mpi, 3, os.Args[0], args...)).expect(1, message)
 		})
 	}
 	if entries, _ := os.ReadDir(dir); len(entries) != 1 {

@@ -6,10 +6,13 @@ import "C"
 import (
 	"cmp"
 	"encoding/binary"
+	"os"
 	"runtime"
 	"slices"
 	"time"
 	"unsafe"
+
+	"golang.org/x/sys/unix"
 )
 
 const (
@@ -103,18 +106,32 @@ func (l *link) Notice() []byte {
 	return l.inbox[2:][:binary.LittleEndian.Uint16(l.inbox)]
 }
 
-// abandoned keeps memory pinned that MPI may still write.
-var abandoned []*link
+// closed keeps memory pinned that MPI may still write, after a failure.
+var closed []*link
 
-// Close skips MPI_Finalize after a failure, when it could wait for ever. The launcher then ends the job.
-func (l *link) Close(clean bool) error {
+// finalTime bounds MPI_Finalize, which waits for all ranks.
+const finalTime = 3 * time.Second
+
+// Close calls MPI_Finalize if all ranks will, after a failure too: when a rank leaves without it,
+// the launcher kills the others, and may give their signal as the job's status.
+func (l *link) Close(together, failed bool) error {
 	for start := time.Now(); len(l.notifying) > 0 && time.Since(start) < time.Second; {
 		l.test(&l.notifying)
 	}
-	if !clean {
-		abandoned = append(abandoned, l)
+	if closed = append(closed, l); !together {
 		return nil
 	}
+	if failed { // UCX would list every message that was under way, on standard output
+		if null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0); err == nil {
+			_ = unix.Dup3(int(null.Fd()), unix.Stdout, 0)
+			null.Close()
+		}
+	}
 	close(l.finish)
-	return <-l.finished
+	select {
+	case err := <-l.finished:
+		return err
+	case <-time.After(finalTime):
+		return nil
+	}
 }

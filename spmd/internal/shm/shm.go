@@ -169,4 +169,4 @@ func (l *link) Notice() []byte {
 	return nil
 }
 
-func (l *link) Close(bool) error { return unix.Munmap(l.memory) }
+func (l *link) Close(_, _ bool) error { return unix.Munmap(l.memory) }

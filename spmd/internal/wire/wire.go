@@ -21,6 +21,6 @@ type Link interface {
 	// Notice returns a notice that has arrived, or nil. It is valid until the next call.
 	Notice() []byte
 
-	// Close ends the link. It is clean if every rank is closing with nothing pending.
-	Close(clean bool) error
+	// Close ends the link. It is told whether every rank is closing, and whether a failure may have left messages under way.
+	Close(together, failed bool) error
 }
