@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,18 +12,11 @@ import (
 
 // flagsFirst moves a command's flags before its arguments, where the parser wants them.
 func flagsFirst(commands []*cli.Command, args []string) ([]string, error) {
-	var command *cli.Command
-	start := 1
-	for ; start < len(args); start++ {
-		at := slices.IndexFunc(commands, func(c *cli.Command) bool { return c.HasName(args[start]) })
-		if at < 0 {
-			break
-		}
-		command, commands = commands[at], commands[at].Subcommands
-	}
-	if command == nil || commands != nil {
+	command, rest := descend(&cli.Command{Subcommands: commands}, args[1:])
+	if command.Subcommands != nil {
 		return args, nil
 	}
+	start := len(args) - len(rest)
 	ordered, plain := slices.Clone(args[:start]), []string{"--"}
 	for i := start; i < len(args); i++ {
 		switch arg := args[i]; {
@@ -33,21 +27,52 @@ func flagsFirst(commands []*cli.Command, args []string) ([]string, error) {
 		case len(arg) < 2 || arg[0] != '-':
 			plain = append(plain, arg)
 		case !takesValue(command, strings.TrimLeft(arg, "-")):
+			if name, value, joined := strings.Cut(arg, "="); joined {
+				arg = name + "=" + decimal(command, name, value)
+			}
 			ordered = append(ordered, arg)
 		case i+1 == len(args) || strings.HasPrefix(args[i+1], "--"):
 			return nil, usage.Errorf("%s needs a value", arg)
 		default:
-			ordered, i = append(ordered, arg, args[i+1]), i+1
+			ordered, i = append(ordered, arg, decimal(command, arg, args[i+1])), i+1
 		}
 	}
 	return append(ordered, plain...), nil
 }
 
+// descend follows the first words down to a subcommand, and returns the rest.
+func descend(command *cli.Command, words []string) (*cli.Command, []string) {
+	for len(words) > 0 && command.Command(words[0]) != nil {
+		command, words = command.Command(words[0]), words[1:]
+	}
+	return command, words
+}
+
+var leadingZeros = regexp.MustCompile(`^([+-]?)0[0_]*(\d)`)
+
+// decimal drops a whole number's leading zeros, which would make the parser read it as octal.
+func decimal(command *cli.Command, name, value string) string {
+	switch findFlag(command.Flags, strings.TrimLeft(name, "-")).(type) {
+	case *cli.IntFlag, *cli.Int64Flag, *cli.UintFlag, *cli.Uint64Flag:
+		return leadingZeros.ReplaceAllString(value, "$1$2")
+	}
+	return value
+}
+
+// findFlag returns nil if no flag has the name.
+func findFlag(flags []cli.Flag, name string) cli.Flag {
+	for _, flag := range flags {
+		if slices.Contains(flag.Names(), name) {
+			return flag
+		}
+	}
+	return nil
+}
+
 func takesValue(command *cli.Command, name string) bool {
-	return slices.ContainsFunc(command.Flags, func(flag cli.Flag) bool {
-		_, isSwitch := flag.(*cli.BoolFlag)
-		return !isSwitch && slices.Contains(flag.Names(), name)
-	})
+	flag := findFlag(command.Flags, name)
+	_, isSwitch := flag.(*cli.BoolFlag)
+	return flag != nil && !isSwitch
 }
 
 func switchFlag(name, category, text string) cli.Flag {
