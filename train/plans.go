@@ -20,6 +20,9 @@ import (
 // planFlags decide what a plan holds, so they cannot stand beside --plan.
 var planFlags = []string{"schedule", "placement", "costs", "gap", "node-limit", "time-limit", "exchange", "owners", "staleness"}
 
+// Planned reports whether --plan decides what a flag would.
+func Planned(flag string) bool { return slices.Contains(planFlags, flag) }
+
 // replayed reads --plan, if there is one, and makes the settings say what it decides.
 func (job Job) replayed(settings *Settings, given []string, ranks int) (*plan.Plan, error) {
 	if job.Plan == "" {

@@ -16,6 +16,8 @@ type setting struct {
 	flag cli.Flag
 	// choose copies the flag's value, and reports whether the user gave one.
 	choose func(c *cli.Context, to *train.Settings) bool
+	// copy copies the field, and reports whether that changed it.
+	copy func(to, from *train.Settings) bool
 }
 
 func settings() []setting {
@@ -81,6 +83,13 @@ func settings() []setting {
 	}
 }
 
+func settingFlags() (flags []cli.Flag) {
+	for _, s := range settings() {
+		flags = append(flags, s.flag)
+	}
+	return flags
+}
+
 // chooser returns a function that copies the given flags to the settings, and lists them.
 func chooser(c *cli.Context, among []setting) func(*train.Settings) []string {
 	return func(chosen *train.Settings) (given []string) {
@@ -109,12 +118,16 @@ func defaultsOf(name string) string {
 	return strings.Join(byKind, ", ")
 }
 
-func bind[T any](category, name, text string, field func(*train.Settings) *T) setting {
+func bind[T comparable](category, name, text string, field func(*train.Settings) *T) setting {
 	s := setting{choose: func(c *cli.Context, to *train.Settings) bool {
 		if c.IsSet(name) {
 			*field(to) = c.Value(name).(T)
 		}
 		return c.IsSet(name)
+	}, copy: func(to, from *train.Settings) bool {
+		before := *field(to)
+		*field(to) = *field(from)
+		return *field(to) != before
 	}}
 	switch usual := defaultsOf(name); any(field).(type) {
 	case func(*train.Settings) *int:

@@ -16,12 +16,10 @@ import (
 func trainCommand() *cli.Command {
 	flags := slices.Concat(outputFlags("write the run to the folder `RUN`"), eventFlags(), rankFlags(), []cli.Flag{
 		switchFlag("resume", "", "go on from the run's last checkpoint, or start it if it is not there"),
+		&cli.StringFlag{Name: "settings", Usage: "take what no flag says from `FILE`: a run, its run.json, or a JSON object under the flags' names"},
 		&cli.StringFlag{Name: "plan", Usage: "follow the plan of another `RUN`, or a copy of its plan.json"},
 		&cli.StringFlag{Name: "trace", Usage: "write a timeline of all ranks and stages to `FILE`, for Perfetto"},
-	})
-	for _, s := range settings() {
-		flags = append(flags, s.flag)
-	}
+	}, settingFlags())
 	return &cli.Command{
 		Name: "train", Usage: "train a model, and score it beside a baseline", ArgsUsage: "DATASET|EVENT-FILE -o RUN",
 		Description: "Example: weft train CollegeMsg.txt.gz -o run -n 2",
@@ -43,16 +41,23 @@ func runTrain(c *cli.Context) error {
 	if err := checkTrain(c); err != nil {
 		return err
 	}
-	result, err := onRanks(c, func(ctx context.Context, station *launch.Station, console *console) (*train.Result, error) {
-		return train.Run(ctx, station.Team, station.Kind, train.Job{
-			Input: c.Args().First(), Import: eventOptions(c), Output: c.String("output"), Force: c.Bool("force"), Resume: c.Bool("resume"),
-			Plan: c.String("plan"), Trace: c.String("trace"), Choose: chooser(c, settings()),
-			Note: console.note, Step: console.step, Epoch: console.epoch,
-		})
-	})
+	file, err := readSettings(c)
 	if err != nil {
 		return err
 	}
+	result, err := onRanks(c, func(ctx context.Context, station *launch.Station, console *console) (*train.Result, error) {
+		file.adviseRepeat(c, station, console.note)
+		result, err := train.Run(ctx, station.Team, station.Kind, train.Job{
+			Input: c.Args().First(), Import: eventOptions(c), Output: c.String("output"), Force: c.Bool("force"), Resume: c.Bool("resume"),
+			Plan: c.String("plan"), Trace: c.String("trace"), Choose: file.chooser(c),
+			Note: console.note, Step: console.step, Epoch: console.epoch,
+		})
+		return result, file.blame(err)
+	})
+	if err != nil {
+		return file.blame(err)
+	}
+	file.adviseData(c)
 	return show(c, result, func(w io.Writer) {
 		writeScores(w, result)
 		fmt.Fprintf(w, "The best model is saved in %s.\n", c.String("output"))
