@@ -66,3 +66,23 @@ func (a Arrays) read(path string) error {
 	}
 	return damaged(path, err)
 }
+
+// readAll is read for a caller that does not know which arrays there are. It lists them by name.
+func (a *Arrays) readAll(path string) error {
+	file, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	image := file[:max(len(file)-sha256.Size, 0)]
+	if sum := sha256.Sum256(image); !bytes.Equal(sum[:], file[len(image):]) {
+		return damaged(path, errors.New("its checksum is wrong"))
+	}
+	return damaged(path, hdf5.Decode(image, func(f *hdf5.File) {
+		f.Refuse(json.Unmarshal(hdf5.Read[uint8](f, "about"), a.About))
+		for _, name := range f.Names() {
+			if name != "about" {
+				a.List = append(a.List, Array{name, f.Cols(name), hdf5.Read[float32](f, name)})
+			}
+		}
+	}))
+}

@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,13 +30,19 @@ func Main() {
 			infoCommand(),
 			reportCommand(),
 			scheduleCommand(),
+			exportCommand(),
 			doctorCommand(),
+			completionCommand(),
 			versionCommand(),
 		},
 		Action: needCommand, OnUsageError: wrongFlag, ExitErrHandler: func(*cli.Context, error) {},
 		Flags: []cli.Flag{&cli.BoolFlag{Name: "version", Usage: "print the version", DisableDefaultText: true}},
 	}
 	finish(app.Commands)
+	if len(os.Args) > 1 && os.Args[1] == completeWord {
+		complete(os.Stdout, app, os.Args[2:])
+		os.Exit(0)
+	}
 	args, err := flagsFirst(app.Commands, os.Args)
 	if err == nil {
 		err = app.RunContext(interruptible(), args)
@@ -93,7 +100,7 @@ func finish(commands []*cli.Command) {
 	for _, command := range commands {
 		command.OnUsageError, command.HideHelpCommand = wrongFlag, true
 		if finish(command.Subcommands); command.Subcommands != nil {
-			command.Action = needCommand
+			command.Action, command.Description = needCommand, cmp.Or(command.Description, command.Subcommands[0].Description)
 		} else {
 			command.Flags = append(command.Flags, switchFlag("json", "", "print the result as one JSON object"))
 		}

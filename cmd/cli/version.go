@@ -13,7 +13,7 @@ import (
 var version string
 
 func versionCommand() *cli.Command {
-	return &cli.Command{Name: "version", Usage: "print the version", Action: printVersion}
+	return &cli.Command{Name: "version", Usage: "print the version", Description: "Example: weft version --json", Action: printVersion}
 }
 
 func printVersion(c *cli.Context) error {

@@ -137,3 +137,19 @@ func Read[T Element](f *File, name string) []T {
 	Fill(f, name, values)
 	return values
 }
+
+// Names lists the arrays in the order of their names.
+func (f *File) Names() []string {
+	names := make([]string, f.check("HDF5", C.weft_h5_count(f.id)))
+	for i := range names {
+		name := make([]byte, f.check("HDF5", C.weft_h5_name(f.id, C.hsize_t(i), nil, 0))+1)
+		length := f.check("HDF5", C.weft_h5_name(f.id, C.hsize_t(i), (*C.char)(pointer(name)), C.size_t(len(name))))
+		names[i] = string(name[:length])
+	}
+	return names
+}
+
+// Cols returns the width of an array's rows, or zero for a vector.
+func (f *File) Cols(name string) int {
+	return f.call(name, func(name *C.char) C.weft_h5_result { return C.weft_h5_cols(f.id, name) })
+}

@@ -70,3 +70,25 @@ weft_h5_result weft_h5_image(hid_t file, void *image, size_t room) {
 	quietly();
 	return result(H5Fflush(file, H5F_SCOPE_LOCAL) < 0 ? -1 : H5Fget_file_image(file, image, room));
 }
+
+weft_h5_result weft_h5_count(hid_t file) {
+	quietly();
+	H5G_info_t root;
+	return result(H5Gget_info(file, &root) < 0 ? -1 : (int64_t)root.nlinks);
+}
+
+weft_h5_result weft_h5_name(hid_t file, hsize_t i, char *name, size_t room) {
+	quietly();
+	return result(H5Lget_name_by_idx(file, ".", H5_INDEX_NAME, H5_ITER_INC, i, name, room, H5P_DEFAULT));
+}
+
+weft_h5_result weft_h5_cols(hid_t file, const char *name) {
+	quietly();
+	hid_t set = H5Dopen2(file, name, H5P_DEFAULT);
+	if (set < 0) return result(set);
+	hid_t space = H5Dget_space(set);
+	hsize_t shape[H5S_MAX_RANK] = {0};
+	weft_h5_result r = result(space < 0 || H5Sget_simple_extent_dims(space, shape, NULL) < 0 ? -1 : (int64_t)shape[1]);
+	H5Sclose(space), H5Dclose(set);
+	return r;
+}

@@ -19,3 +19,9 @@ weft_h5_result weft_h5_write(hid_t file, const char *name, int type, hsize_t row
 weft_h5_result weft_h5_read(hid_t file, const char *name, int type, void *data, int64_t room);
 // The value is the image's size. It is copied if there is somewhere to copy it to.
 weft_h5_result weft_h5_image(hid_t file, void *image, size_t room);
+// The value is the number of arrays.
+weft_h5_result weft_h5_count(hid_t file);
+// The value is the length of the i-th array's name, which is copied with a zero after it if there is somewhere to copy it to.
+weft_h5_result weft_h5_name(hid_t file, hsize_t i, char *name, size_t room);
+// The value is the width of a matrix, or 0 for a vector.
+weft_h5_result weft_h5_cols(hid_t file, const char *name);
