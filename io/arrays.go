@@ -18,11 +18,12 @@ type Arrays struct {
 	List  []Array
 }
 
-// An Array is a named matrix.
+// An Array is a named matrix, or a list of whole numbers.
 type Array struct {
 	Name   string
 	Cols   int
 	Values []float32
+	Ints   []int32
 }
 
 // The file ends in the SHA-256 of all before it. HDF5 readers pass over it, and it covers the
@@ -35,7 +36,11 @@ func (a Arrays) write(path string) error {
 	image, err := hdf5.Encode(func(f *hdf5.File) {
 		hdf5.Write(f, "about", about, 0)
 		for _, array := range a.List {
-			hdf5.Write(f, array.Name, array.Values, array.Cols)
+			if array.Ints != nil {
+				hdf5.Write(f, array.Name, array.Ints, 0)
+			} else {
+				hdf5.Write(f, array.Name, array.Values, array.Cols)
+			}
 		}
 	})
 	if err != nil {
@@ -46,6 +51,11 @@ func (a Arrays) write(path string) error {
 }
 
 func (a Arrays) read(path string) error {
+	return readArrays(path, a.About, func() []Array { return a.List })
+}
+
+// readArrays asks which arrays to fill once it has decoded about.
+func readArrays(path string, about any, list func() []Array) error {
 	file, err := os.ReadFile(path)
 	if err != nil {
 		return err
@@ -54,16 +64,19 @@ func (a Arrays) read(path string) error {
 	if sum := sha256.Sum256(image); !bytes.Equal(sum[:], file[len(image):]) {
 		return damaged(path, errors.New("its checksum is wrong"))
 	}
-	var about []byte
 	err = hdf5.Decode(image, func(f *hdf5.File) {
-		about = hdf5.Read[uint8](f, "about")
-		for _, array := range a.List {
-			hdf5.Fill(f, array.Name, array.Values)
+		if err := json.Unmarshal(hdf5.Read[uint8](f, "about"), about); err != nil {
+			f.Refuse(err)
+			return
+		}
+		for _, array := range list() {
+			if array.Ints != nil {
+				hdf5.Fill(f, array.Name, array.Ints)
+			} else {
+				hdf5.Fill(f, array.Name, array.Values)
+			}
 		}
 	})
-	if err == nil {
-		err = json.Unmarshal(about, a.About)
-	}
 	return damaged(path, err)
 }
 

@@ -116,16 +116,9 @@ func (d *Dataset) ReadEvents() (*EventSet, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = d.readTable("nodes", func(f *hdf5.File, from, to int) {
-		text, start := string(hdf5.Read[uint8](f, "id_text")), int64(0)
-		for _, end := range hdf5.Read[int64](f, "id_ends") {
-			s.IDs.Names, start = append(s.IDs.Names, text[start:end]), end
-		}
-		if d.Bipartite {
-			s.IDs.Sides = append(s.IDs.Sides, hdf5.Read[uint8](f, "side")...)
-		}
-		readFeatures(f, s.NodeFeatures, from, to)
-	})
+	if s.IDs, err = d.ReadIDs(); err == nil && d.NodeFeatures > 0 {
+		err = d.readTable("nodes", func(f *hdf5.File, from, to int) { readFeatures(f, s.NodeFeatures, from, to) })
+	}
 	if err == nil {
 		err = d.fillLabels(s)
 	}

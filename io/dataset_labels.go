@@ -34,6 +34,18 @@ func (d *Dataset) writeEventLabels(ctx context.Context, dir string, l Labels) er
 	return d.writeTable(ctx, dir, labelTable, len(l.Values), 4, l.write)
 }
 
+// ReadAllLabels returns the labels of a stream's nodes and events, as far as it has any.
+func (s *EventSet) ReadAllLabels() (nodes, events Labels, err error) {
+	return s.NodeLabels, s.EventLabels, nil
+}
+
+// ReadAllLabels is the same for a stored stream.
+func (d *Dataset) ReadAllLabels() (nodes, events Labels, err error) {
+	s := new(EventSet)
+	err = d.fillLabels(s)
+	return s.NodeLabels, s.EventLabels, err
+}
+
 // fillLabels reads the labels of a dataset of events, if it has any.
 func (d *Dataset) fillLabels(s *EventSet) (err error) {
 	if d.Classes != nil {

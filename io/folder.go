@@ -26,7 +26,7 @@ type folderFormat struct {
 
 var (
 	datasetFormat = folderFormat{"weft dataset", "manifest.json", 1, []string{"*-[0-9][0-9][0-9][0-9][0-9].h5"}}
-	runFormat     = folderFormat{"weft run", "run.json", 1, []string{runDataset, PlanFile, TraceFile, TraceFile, metricsFile, resultFile, modelFile, checkpointFile}}
+	runFormat     = folderFormat{"weft run", "run.json", 1, []string{runDataset, PlanFile, TraceFile, previousFile, metricsFile, resultFile, modelFile, checkpointFile}}
 )
 
 // A Stamp opens every manifest.

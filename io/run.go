@@ -2,7 +2,6 @@ package io
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -20,6 +19,7 @@ const (
 	resultFile     = "result.json"
 	modelFile      = "model.h5"
 	checkpointFile = "checkpoint.h5"
+	previousFile   = "checkpoint.previous.h5"
 )
 
 // The names of a run's plan, and of a trace that a user asks to have in it.
@@ -34,6 +34,8 @@ type Run struct {
 	runManifest
 	dir  string
 	lock *os.File
+
+	fellBack bool // whether the previous checkpoint is the last sound one
 }
 
 type runManifest struct {
@@ -94,8 +96,9 @@ func (r *Run) Dataset() (*Dataset, error) {
 }
 
 // Restart stores the settings and the plan under which training now goes on, and removes the
-// result of any earlier end.
+// result of any earlier end, and what a killed job was writing.
 func (r *Run) Restart(settings, plan any) error {
+	disk.RemoveScratch(r.dir)
 	if err := os.Remove(r.path(resultFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -135,29 +138,3 @@ func (r *Run) WriteResult(result any) error { return writeJSON(r.path(resultFile
 
 // ReadResult returns an error that is fs.ErrNotExist if the run has not finished.
 func (r *Run) ReadResult(result any) error { return readJSON(r.path(resultFile), result) }
-
-// WriteModel stores the best model.
-func (r *Run) WriteModel(a Arrays) error { return a.write(r.path(modelFile)) }
-
-// ReadModel fills a, and returns an error that is fs.ErrNotExist if no epoch has ended.
-func (r *Run) ReadModel(a Arrays) error { return a.read(r.path(modelFile)) }
-
-// WriteCheckpoint stores all that training needs to go on.
-func (r *Run) WriteCheckpoint(a Arrays) error { return a.write(r.path(checkpointFile)) }
-
-// ReadCheckpoint is like ReadModel.
-func (r *Run) ReadCheckpoint(a Arrays) error { return a.read(r.path(checkpointFile)) }
-
-// Verify checks the model and the checkpoint against their checksums. Until an epoch has ended, there are none.
-func (r *Run) Verify() error {
-	anything := Arrays{About: new(any)}
-	checkpoint := r.ReadCheckpoint(anything)
-	model := r.ReadModel(anything)
-	switch {
-	case errors.Is(checkpoint, fs.ErrNotExist):
-		return nil
-	case checkpoint == nil && errors.Is(model, fs.ErrNotExist):
-		return damaged(r.dir, errors.New("it has no "+modelFile))
-	}
-	return cmp.Or(checkpoint, model)
-}

@@ -1,11 +1,11 @@
 package launch
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"runtime"
 	"syscall"
 	"time"
@@ -31,8 +31,8 @@ func attach(place string) (*spmd.World, error) {
 
 // Spawn runs this program again, with the same arguments, once for each rank, and returns their
 // exit status. Ranks report their own failures; the error is for those that they could not.
-// No rank outlives the call, or this process. When ctx ends, the ranks are interrupted.
-func Spawn(ctx context.Context, ranks int) (status int, err error) {
+// No rank outlives the call, or this process. It passes on the signals that ask for a stop.
+func Spawn(ranks int) (status int, err error) {
 	program, err := os.Executable()
 	if err != nil {
 		return 1, err
@@ -56,6 +56,9 @@ func Spawn(ctx context.Context, ranks int) (status int, err error) {
 			_ = child.Signal(signal) // it may have ended already
 		}
 	}
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGUSR1)
+	defer signal.Stop(signals)
 	for rank := range ranks {
 		child := exec.Command(program, os.Args[1:]...)
 		child.Env = append(os.Environ(), fmt.Sprintf("%s=%d/%d", placeVariable, rank, ranks))
@@ -76,13 +79,11 @@ func Spawn(ctx context.Context, ranks int) (status int, err error) {
 		}()
 	}
 
-	interrupted := ctx.Done()
 	var deadline <-chan time.Time
 	for running := len(children); running > 0; {
 		select {
-		case <-interrupted:
-			interrupted = nil
-			signalAll(os.Interrupt)
+		case stop := <-signals:
+			signalAll(stop)
 		case <-deadline:
 			signalAll(os.Kill)
 		case e := <-exits:

@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 	ranks, _ := strconv.Atoi(os.Args[3])
 	timeout, _ := time.ParseDuration(os.Args[4])
 	if spawn, _ := launch.MustSpawn(ranks); spawn {
-		status, _ := launch.Spawn(context.Background(), ranks)
+		status, _ := launch.Spawn(ranks)
 		os.Exit(status)
 	}
 	world, err := launch.World()

@@ -92,6 +92,17 @@ func Concat[T Number](w *World, mine []T) []T {
 	return slices.Concat(all...)
 }
 
+// Collect is [Concat] for rank 0 alone. The others get nothing.
+func Collect[T Number](w *World, mine []T) []T {
+	if w.size == 1 {
+		return mine
+	}
+	send, all := make([][]T, w.size), make([][]T, w.size)
+	send[0] = mine
+	Swap(w, send, all)
+	return slices.Concat(all...)
+}
+
 // Total returns the sum of all ranks' lists, which are of one length, added in rank order.
 func Total[T Number](w *World, mine []T) []T {
 	total := make([]T, len(mine))

@@ -25,9 +25,11 @@ const (
 const (
 	heartbeat byte = iota
 	patientHeartbeat
+	meetingOffer
 	farewell
 	failedFarewell
 	wrongUsageFarewell
+	jointFarewell
 )
 
 // A peer is what this rank has heard of another.
@@ -40,18 +42,24 @@ type peer struct {
 // A failure is an error of one rank, as all ranks know it.
 type failure struct {
 	rank    int
-	usage   bool
+	kind    byte // of the farewell
 	message string
 }
 
+// Together marks an error that all ranks come to alike, so that it is blamed on none.
+func Together(err error) error { return joint{err} }
+
+type joint struct{ error }
+
 func (f *failure) Error() string { return fmt.Sprintf("rank %d: %s", f.rank, f.message) }
 
-// A notice is its kind, its sender, and for a failure the failed rank and the message.
+// A notice is its kind, its sender, a number and a text: for a failure the failed rank and the
+// message, and for an offer the boundary and the request.
 const noticeHeader = 9
 
-func (w *World) notifyAll(kind byte, f failure) {
-	notice := order.AppendUint32(order.AppendUint32([]byte{kind}, uint32(w.rank)), uint32(f.rank))
-	notice = append(notice, f.message[:min(len(f.message), wire.MaxNotice-noticeHeader)]...)
+func (w *World) notifyAll(kind byte, number uint32, text string) {
+	notice := order.AppendUint32(order.AppendUint32([]byte{kind}, uint32(w.rank)), number)
+	notice = append(notice, text[:min(len(text), wire.MaxNotice-noticeHeader)]...)
 	for rank := range w.size {
 		if rank != w.rank {
 			w.link.Notify(rank, notice)
@@ -70,22 +78,31 @@ func (w *World) listen() {
 		if notice == nil {
 			break
 		}
-		kind, from := notice[0], &w.peers[order.Uint32(notice[1:])]
+		kind, sender := notice[0], int(order.Uint32(notice[1:]))
+		from := &w.peers[sender]
 		from.heard, from.parted = time.Now(), kind >= farewell
 		switch kind {
 		case patientHeartbeat:
 			w.excused.Store(from.heard.UnixNano())
-		case failedFarewell, wrongUsageFarewell:
-			from.failure = &failure{int(order.Uint32(notice[5:])), kind == wrongUsageFarewell, string(notice[noticeHeader:])}
+		case meetingOffer:
+			w.meetings.hear(sender, offer{order.Uint32(notice[5:]), Request(notice[noticeHeader])})
+		case failedFarewell, wrongUsageFarewell, jointFarewell:
+			from.failure = &failure{int(order.Uint32(notice[5:])), kind, string(notice[noticeHeader:])}
 			w.fail(from.failure)
 		}
 	}
-	if !w.peers[w.rank].parted && time.Since(w.lastBeat) > min(time.Second, w.timeout/4) {
+	if w.peers[w.rank].parted {
+		return
+	}
+	if o, due := w.meetings.offer(w.rank); due {
+		w.notifyAll(meetingOffer, o.boundary, string([]byte{byte(o.request)}))
+	}
+	if time.Since(w.lastBeat) > min(time.Second, w.timeout/4) {
 		w.lastBeat = time.Now()
 		if w.patient.Load() > 0 {
-			w.notifyAll(patientHeartbeat, failure{})
+			w.notifyAll(patientHeartbeat, 0, "")
 		} else {
-			w.notifyAll(heartbeat, failure{})
+			w.notifyAll(heartbeat, 0, "")
 		}
 	}
 }
@@ -105,17 +122,18 @@ func (w *World) sayFarewell() {
 	self, cause := &w.peers[w.rank], context.Cause(w.ctx)
 	self.parted = true
 	if cause == nil {
-		w.notifyAll(farewell, failure{})
+		w.notifyAll(farewell, 0, "")
 		return
 	}
 	if !errors.As(cause, &self.failure) {
-		self.failure = &failure{w.rank, usage.Is(cause), cause.Error()}
+		self.failure = &failure{w.rank, failedFarewell, cause.Error()}
+		if usage.Is(cause) {
+			self.failure.kind = wrongUsageFarewell
+		} else if errors.As(cause, new(joint)) {
+			self.failure.kind = jointFarewell
+		}
 	}
-	if self.failure.usage {
-		w.notifyAll(wrongUsageFarewell, *self.failure)
-	} else {
-		w.notifyAll(failedFarewell, *self.failure)
-	}
+	w.notifyAll(self.failure.kind, uint32(self.failure.rank), self.failure.message)
 }
 
 // part ends the world, and returns its error.
@@ -173,7 +191,9 @@ func (w *World) verdict() (reporter int, err error) {
 		return reporter, context.Cause(w.ctx)
 	case first == nil:
 		return reporter, nil
-	case first.usage:
+	case first.kind == jointFarewell:
+		return reporter, errors.New(first.message)
+	case first.kind == wrongUsageFarewell:
 		return reporter, usage.Errorf("%s", first.message)
 	}
 	return reporter, first

@@ -41,6 +41,7 @@ type World struct {
 	exchange exchange
 	peers    []peer
 	lastBeat time.Time
+	meetings meetings
 
 	timeline         timeline
 	program, courier *Lane
@@ -50,6 +51,7 @@ func newWorld(link wire.Link, rank, size int, transport string) *World {
 	w := &World{
 		rank: rank, size: size, transport: transport, link: link,
 		jobs: make(chan *job, 256), halted: make(chan struct{}), peers: make([]peer, size), exchange: newExchange(size),
+		meetings: meetings{offers: make([][]offer, size)},
 		timeline: timeline{totals: map[string]time.Duration{}},
 	}
 	w.program, w.courier = w.NewLane("program"), w.NewLane("transport")

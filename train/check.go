@@ -76,6 +76,7 @@ func checkRanges(s Settings, entry model.Entry, known map[string]any) error {
 		{"neighbours", s.Neighbours, s.Neighbours >= 0, "at least 0"},
 		{"dropout", s.Dropout, s.Dropout >= 0 && float32(s.Dropout) < 1, "at least 0 and below 1"},
 		{"task", s.Task, slices.Contains([]string{"links", "forecast", "labels"}, s.Task), "links, forecast or labels"},
+		{"task", s.Task, s.Task != "forecast" || known["window"] != nil, "links or labels"},
 		{"window", s.Window, s.Window >= 1, "at least 1"},
 		{"horizon", s.Horizon, s.Horizon >= 1, "at least 1"},
 		{"layers", s.Layers, s.Layers >= 0 && s.Layers <= 4 || !s.OfEvents(), "from 1 to 4"},

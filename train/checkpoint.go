@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
 	"github.com/weftgraph/weft/io"
 	"github.com/weftgraph/weft/kernels"
@@ -13,7 +14,29 @@ import (
 	"github.com/weftgraph/weft/train/internal/workload"
 )
 
-// A checkpoint is taken between epochs, when nothing is in flight and no workload has state to keep.
+// A checkpoint is all that a run needs to go on, in one file that does not depend on the number of
+// ranks. The best weights are in it too, so the model and the metrics can always be written again.
+type checkpoint struct {
+	progress
+	AdamSteps int       `json:"adam_steps"`
+	HasBest   bool      `json:"has_best,omitempty"` // an older checkpoint leaves those weights to the model's file
+	Position  *position `json:"position,omitempty"` // nil between epochs
+
+	weights, mean, square, best, late []float32
+	state                             workload.State
+}
+
+// A position is a place within the epoch after the finished ones.
+type position struct {
+	Step    int       `json:"step"`
+	Ranks   int       `json:"ranks"`
+	Losses  []float32 `json:"losses"` // of the steps before
+	Seconds float64   `json:"seconds"`
+	Late    bool      `json:"late_gradient,omitempty"`
+	// The sizes of the workload's state.
+	RowWidth int   `json:"row_width,omitempty"`
+	Rows     []int `json:"rows,omitempty"`
+}
 
 // modelAbout is what a model's file holds beside the weights.
 type modelAbout struct {
@@ -21,9 +44,9 @@ type modelAbout struct {
 	Statistics any `json:"statistics"`
 }
 
-func (l *loop) download(m kernels.Matrix) []float32 {
+func download(stream *kernels.Stream, m kernels.Matrix) []float32 {
 	values := make([]float32, m.Rows()*m.Cols())
-	kernels.Download(l.Stream, values, m)
+	kernels.Download(stream, values, m)
 	return values
 }
 
@@ -37,55 +60,110 @@ func named(params *nn.Params, suffix string, flat []float32) (arrays []io.Array)
 	return arrays
 }
 
-// checkpoint returns the present checkpoint, and a function that puts its values back on the device.
-func (l *loop) checkpoint() (arrays io.Arrays, upload func()) {
-	params := l.work.Params()
-	buffers := []kernels.Matrix{params.Weights(), l.optimiser.Adam.Mean, l.optimiser.Adam.Square}
-	var values [][]float32
-	for i, suffix := range []string{"", ".adam_mean", ".adam_square"} {
-		values = append(values, l.download(buffers[i]))
-		arrays.List = append(arrays.List, named(params, suffix, values[i])...)
-	}
-	arrays.About, l.progress.AdamSteps = &l.progress, l.optimiser.Adam.Steps
-	return arrays, func() {
-		for i, buffer := range buffers {
-			kernels.Upload(l.Stream, buffer, values[i])
-		}
-		l.optimiser.Adam.Steps = l.progress.AdamSteps
-	}
+// readModel returns the best model's weights.
+func readModel(run *io.Run, params *nn.Params, about *modelAbout) ([]float32, error) {
+	weights := make([]float32, params.Weights().Cols())
+	return weights, run.ReadModel(io.Arrays{About: about, List: named(params, "", weights)})
 }
 
-// save writes the checkpoint last. If the job dies before that, a resumed one repeats the epoch
-// and writes the other files again.
-func (l *loop) save(best bool) error {
-	checkpoint, _ := l.checkpoint()
-	if best {
-		model := io.Arrays{About: modelAbout{l.progress.BestEpoch, l.work.Statistics()}, List: checkpoint.List[:len(l.work.Params().List())]}
-		if err := l.run.WriteModel(model); err != nil {
-			return err
+// arrays lists what the checkpoint says that it has, and makes room for what is not there yet.
+func (c *checkpoint) arrays(params *nn.Params) (list []io.Array) {
+	add := func(suffix string, flat *[]float32) {
+		if *flat == nil {
+			*flat = make([]float32, params.Weights().Cols())
+		}
+		list = append(list, named(params, suffix, *flat)...)
+	}
+	add("", &c.weights)
+	add(".adam_mean", &c.mean)
+	add(".adam_square", &c.square)
+	if c.HasBest {
+		add(".best", &c.best)
+	}
+	if c.Position == nil {
+		return list
+	}
+	if c.Position.Late {
+		add(".late", &c.late)
+	}
+	c.state.Width = c.Position.RowWidth
+	for i, count := range c.Position.Rows {
+		if i == len(c.state.Rows) {
+			c.state.Rows = append(c.state.Rows, workload.Rows{Nodes: make([]int32, count), Values: make([]float32, count*c.state.Width)})
+		}
+		if rows := c.state.Rows[i]; count > 0 {
+			list = append(list, io.Array{Name: fmt.Sprint("state_nodes.", i), Ints: rows.Nodes}, io.Array{Name: fmt.Sprint("state_rows.", i), Cols: c.state.Width, Values: rows.Values})
 		}
 	}
-	if err := io.WriteMetrics(l.run, l.progress.Epochs); err != nil {
-		return err
+	return list
+}
+
+// save has rank 0 copy the present state to the host, and write it in the background. A position is nil between epochs.
+func (l *loop) save(at *position, state workload.State) error {
+	late := l.optimiser.Late()
+	if l.Team.World().Rank() > 0 {
+		return nil
 	}
-	return l.run.WriteCheckpoint(checkpoint)
+	params, adam, statistics := l.work.Params(), l.optimiser.Adam, l.work.Statistics()
+	c := &checkpoint{
+		progress: l.progress, AdamSteps: adam.Steps, HasBest: l.best != nil, Position: at, best: l.best, state: state,
+		weights: download(l.Stream, params.Weights()), mean: download(l.Stream, adam.Mean), square: download(l.Stream, adam.Square),
+	}
+	if at != nil {
+		if at.RowWidth, at.Late = state.Width, late.Cols() > 0; at.Late {
+			c.late = download(l.Stream, late)
+		}
+		for _, rows := range state.Rows {
+			at.Rows = append(at.Rows, len(rows.Nodes))
+		}
+	}
+	return l.writer.submit(func() error {
+		if c.HasBest && c.BestEpoch != l.storedEpoch {
+			if err := l.run.WriteModel(io.Arrays{About: modelAbout{c.BestEpoch, statistics}, List: named(params, "", c.best)}); err != nil {
+				return err
+			}
+			l.storedEpoch = c.BestEpoch
+		}
+		if err := io.WriteMetrics(l.run, c.Epochs); err != nil {
+			return err
+		}
+		return l.run.WriteCheckpoint(io.Arrays{About: c, List: c.arrays(params)})
+	})
 }
 
 // restore makes the optimiser, and goes on from the run's checkpoint if it has one.
 func (l *loop) restore() error {
-	l.optimiser = workload.NewOptimiser(l.Rank, l.work.Params(), l.settings)
-	checkpoint, upload := l.checkpoint()
-	err := l.run.ReadCheckpoint(checkpoint)
+	params, c := l.work.Params(), new(checkpoint)
+	l.optimiser = workload.NewOptimiser(l.Rank, params, l.settings)
+	err := l.run.ReadCheckpoint(c, func() []io.Array { return c.arrays(params) }, l.job.Warn)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	upload()
-	return err
+	if err == nil && c.BestEpoch > 0 && !c.HasBest {
+		c.best, err = readModel(l.run, params, new(modelAbout))
+	}
+	if err != nil {
+		return err
+	}
+	adam := l.optimiser.Adam
+	kernels.Upload(l.Stream, params.Weights(), c.weights)
+	kernels.Upload(l.Stream, adam.Mean, c.mean)
+	kernels.Upload(l.Stream, adam.Square, c.square)
+	if adam.Steps = c.AdamSteps; c.late != nil {
+		l.optimiser.SetLate(c.late)
+	}
+	l.progress, l.best, l.position, l.state = c.progress, c.best, c.Position, c.state
+	l.progress.Epochs = slices.Clip(l.progress.Epochs)
+	if at := l.position; at != nil && at.Ranks != l.Team.World().Size() && l.settings.Kind() == workload.Series {
+		l.job.Note(fmt.Sprintf("the unfinished epoch had the steps of %d ranks, so it starts again, from the weights that it had reached", at.Ranks))
+		l.position = nil
+	}
+	return nil
 }
 
-// weightsHash hashes the weights as little-endian floats, in the model's order.
-func (l *loop) weightsHash() string {
+// hashOf hashes weights as little-endian floats, in the model's order.
+func hashOf(weights []float32) string {
 	h := sha256.New()
-	_ = binary.Write(h, binary.LittleEndian, l.download(l.work.Params().Weights())) // a hash takes any write
+	_ = binary.Write(h, binary.LittleEndian, weights) // a hash takes any write
 	return fmt.Sprintf("%x", h.Sum(nil))
 }

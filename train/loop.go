@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/weftgraph/weft/io"
 	"github.com/weftgraph/weft/kernels"
+	"github.com/weftgraph/weft/spmd"
 	"github.com/weftgraph/weft/train/internal/workload"
 )
 
@@ -21,16 +23,23 @@ type loop struct {
 	optimiser *workload.Optimiser
 	losses    kernels.Matrix // a row for each step
 	progress  progress
+	best      []float32 // the best epoch's weights
+
+	// Where a resumed run is within its epoch, until it has gone on.
+	position *position
+	state    workload.State
+
+	writer      writer
+	storedEpoch int       // that of the model which the writer has stored
+	due         time.Time // of the next checkpoint by the clock
 
 	keptStaleness string // that of the plan for another number of ranks
 }
 
-// progress is the loop's state between epochs, apart from the weights and Adam's moments.
+// progress is the record of the finished epochs.
 type progress struct {
 	Epochs    []Epoch `json:"epochs"`
 	BestEpoch int     `json:"best_epoch"`
-	Test      Scores  `json:"test"` // at the best epoch
-	AdamSteps int     `json:"adam_steps"`
 }
 
 func (p progress) best() Epoch {
@@ -73,14 +82,14 @@ func (l *loop) write(change func() error) error {
 
 func (l *loop) train(ctx context.Context) error {
 	p := &l.progress
-	if len(p.Epochs) > 0 {
+	if l.position != nil {
+		l.job.Note(fmt.Sprintf("resuming epoch %d after step %d", p.done()+1, l.position.Step))
+	} else if len(p.Epochs) > 0 {
 		l.job.Note(fmt.Sprintf("resuming after epoch %d", p.done()))
 	}
-	for p.done() < l.settings.Epochs {
-		if l.finished() {
-			l.job.Note(fmt.Sprintf("stopping early: no better validation score since epoch %d (--patience %d)", p.BestEpoch, l.settings.Patience))
-			break
-		}
+	l.due = time.Now().Add(l.job.CheckpointTime)
+	l.job.Stoppable(func() { l.Team.World().Ask(spmd.Stop) })
+	for !l.finished() {
 		epoch, err := l.learn(ctx)
 		if err == nil {
 			err = l.replan(ctx)
@@ -88,20 +97,21 @@ func (l *loop) train(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if epoch.Val, err = l.evaluate(epoch, workload.Validation); err != nil {
+		epoch.Val = l.work.Evaluate(workload.Validation)
+		if err := checkFinite(epoch.Epoch, epoch.Loss+epoch.Val.Merit()); err != nil {
 			return err
 		}
 		best := p.BestEpoch == 0 || epoch.Val.Merit() > p.best().Val.Merit()
 		if p.Epochs = append(p.Epochs, epoch); best {
-			p.BestEpoch = epoch.Epoch
-			if p.Test, err = l.evaluate(epoch, workload.Test); err != nil {
-				return err
-			}
+			p.BestEpoch, l.best = epoch.Epoch, download(l.Stream, l.work.Params().Weights())
 		}
-		if err := l.write(func() error { return l.save(best) }); err != nil {
+		if err := l.save(nil, workload.State{}); err != nil {
 			return err
 		}
 		l.job.Epoch(epoch, best)
+	}
+	if p.done() < l.settings.Epochs {
+		l.job.Note(fmt.Sprintf("stopping early: no better validation score since epoch %d (--patience %d)", p.BestEpoch, l.settings.Patience))
 	}
 	return nil
 }
@@ -114,11 +124,26 @@ func (l *loop) learn(ctx context.Context) (Epoch, error) {
 	if l.losses.Rows() < steps {
 		l.losses = kernels.Alloc[float32](l.Stream.Device(), steps, 1)
 	}
-	losses, meter := l.losses.RowRange(0, steps), startMeter(l.Team.World())
+	losses, meter, from := l.losses.RowRange(0, steps), startMeter(l.Team.World()), position{}
 	kernels.Run(l.Stream, kernels.Sum{Out: losses})
-	for step := range steps {
+	if l.position != nil {
+		from = *l.position
+		l.work.Resume(epoch, from.Step, l.state)
+		l.position, l.state = nil, workload.State{}
+	}
+	// reach sums the losses of the steps before one, over the ranks.
+	reach := func(step int) position {
+		fresh := losses.RowRange(from.Step, step)
+		l.Team.AllReduce(l.Stream, fresh).Wait(l.Stream)
+		from.Step, from.Losses = step, append(from.Losses, download(l.Stream, fresh)...)
+		return position{Step: step, Ranks: l.Team.World().Size(), Losses: from.Losses, Seconds: from.Seconds + time.Since(meter.start).Seconds()}
+	}
+	for first, step := from.Step, from.Step; step < steps; step++ {
 		if ctx.Err() != nil {
 			return Epoch{}, context.Cause(ctx)
+		}
+		if err := l.between(epoch, step, step > first, reach); err != nil {
+			return Epoch{}, err
 		}
 		l.work.Learn(epoch, step, losses.RowRange(step, step+1), l.optimiser)
 		if round == 0 {
@@ -128,13 +153,52 @@ func (l *loop) learn(ctx context.Context) (Epoch, error) {
 		l.job.Step(epoch, step+1, steps)
 	}
 	l.optimiser.Drain()
-	l.Team.AllReduce(l.Stream, losses).Wait(l.Stream)
-	done := Epoch{Epoch: epoch}
-	for _, loss := range l.download(losses) {
-		done.Loss += float64(loss) / float64(steps)
-	}
+	done := Epoch{Epoch: epoch, Loss: mean(reach(steps).Losses)}
 	meter.stop(&done)
+	done.TrainSeconds += from.Seconds
 	return done, nil
+}
+
+func mean(losses []float32) (mean float64) {
+	for _, loss := range losses {
+		mean += float64(loss) / float64(len(losses))
+	}
+	return mean
+}
+
+// between comes before a step, takes a checkpoint if one is due and anything has moved since the last, and stops if asked to.
+func (l *loop) between(epoch, step int, moved bool, reach func(step int) position) error {
+	world := l.Team.World()
+	if l.job.CheckpointTime > 0 && world.Rank() == 0 && time.Now().After(l.due) {
+		world.Ask(spmd.Checkpoint)
+		l.due = time.Now().Add(l.job.CheckpointTime)
+	}
+	request, kept := world.Boundary(), !moved
+	if every := l.job.CheckpointSteps; moved && (request != 0 || every > 0 && step%every == 0) {
+		defer world.Enter(world.Enter("checkpoint"))
+		var state workload.State
+		if state, kept = l.work.Suspend(step); kept {
+			at := reach(step)
+			if err := checkFinite(epoch, mean(at.Losses)); err != nil {
+				return err
+			}
+			if err := l.save(&at, state); err != nil {
+				return err
+			}
+		}
+	}
+	if request&spmd.Stop == 0 {
+		return nil
+	}
+	if err := l.write(l.writer.flush); err != nil {
+		return err
+	}
+	world.Barrier()
+	where := fmt.Sprintf("after step %d of epoch %d", step, epoch)
+	if !kept || step == 0 {
+		where = fmt.Sprint("before epoch ", l.progress.done()+1)
+	}
+	return spmd.Together(fmt.Errorf("stopped on request, with a checkpoint %s; go on with: weft train -o %s --resume", where, l.job.Output))
 }
 
 // replan stores a changed plan before the epoch's checkpoint, so that a resumed run has it.
@@ -143,17 +207,16 @@ func (l *loop) replan(ctx context.Context) error {
 	if err != nil || news == "" {
 		return err
 	}
-	if err := agree(l.Team.World(), l.work.Plan()); err != nil {
+	if err := agree(l.Team.World(), "plan", l.work.Plan()); err != nil {
 		return err
 	}
 	l.job.Note(news)
 	return l.write(func() error { return l.run.WritePlan(l.work.Plan()) })
 }
 
-func (l *loop) evaluate(epoch Epoch, split workload.Split) (Scores, error) {
-	scores := l.work.Evaluate(split)
-	if sum := epoch.Loss + scores.Merit(); math.IsNaN(sum) || math.IsInf(sum, 0) {
-		return nil, fmt.Errorf("training diverged in epoch %d: the loss or the scores are no longer finite; start again with a lower --lr and --force", epoch.Epoch)
+func checkFinite(epoch int, sum float64) error {
+	if math.IsNaN(sum) || math.IsInf(sum, 0) {
+		return spmd.Together(fmt.Errorf("training diverged in epoch %d: the loss or the scores are no longer finite; start again with a lower --lr and --force", epoch))
 	}
-	return scores, nil
+	return nil
 }

@@ -91,17 +91,18 @@ func checkEvents(data io.Data, settings Settings, given []string, replayed *plan
 	} else if stream, err = data.(*io.Dataset).ReadShare(0, graph.MaxEvents); err != nil {
 		return err
 	}
-	if _, _, err = stream.Split(); err == nil && replayed != nil {
+	labels, err := events.ReadLabels(data.(events.LabelSource), settings)
+	if err == nil && replayed != nil {
 		err = events.CheckPlan(*replayed, stream.Nodes)
 	}
-	return cmp.Or(err, events.Check(stream, settings, given))
+	return cmp.Or(err, events.Check(stream, labels, settings, given))
 }
 
 // checkResumable lets only those settings change that change no step.
 func (job Job) checkResumable(ctx context.Context, run *io.Run, stored Settings) error {
 	chosen := stored
 	given := job.Choose(&chosen)
-	if err := cmp.Or(Check(stored, chosen, given), run.Verify()); err != nil {
+	if err := Check(stored, chosen, given); err != nil {
 		return err
 	}
 	for _, flag := range given {

@@ -13,7 +13,7 @@ type Settings = workload.Settings
 func Defaults(kind string) Settings {
 	s := Settings{Epochs: 10, Patience: 3, Heads: 2, Pipeline: true, Prefetch: true, Buckets: true}
 	if kind == "events" {
-		s.Model, s.Batch, s.LearningRate, s.Width = "tgn", 200, 1e-3, 100
+		s.Model, s.Task, s.Batch, s.LearningRate, s.Width = "tgn", "links", 200, 1e-3, 100
 		s.Neighbours, s.Dropout, s.PairFeatures = 10, 0.1, true
 		s.Sample, s.SampleOn, s.Exchange, s.Owners, s.Staleness, s.Mitigation = "recent", "host", "auto", "modulo", "1", 1
 		return s

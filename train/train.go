@@ -7,12 +7,13 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/weftgraph/weft/io"
+	"github.com/weftgraph/weft/kernels"
 	"github.com/weftgraph/weft/spmd"
 	"github.com/weftgraph/weft/train/internal/events"
 	"github.com/weftgraph/weft/train/internal/snapshots"
@@ -32,10 +33,19 @@ type Job struct {
 	// Choose changes the settings that the user named: the defaults, or a resumed run's own. It returns their flags.
 	Choose func(*Settings) []string
 
-	// Note, Step and Epoch report progress, on rank 0 alone.
-	Note  func(text string)
-	Step  func(epoch, done, steps int)
-	Epoch func(epoch Epoch, best bool)
+	// Version names the program, which all ranks must share.
+	Version string
+
+	// Beside one after each epoch, a checkpoint is taken every so many steps, or after so long. Zero is never.
+	CheckpointSteps int
+	CheckpointTime  time.Duration
+	// Stoppable is called as training begins, with a function that has all ranks take a checkpoint and return an error.
+	Stoppable func(stop func())
+
+	// Note, Warn, Step and Epoch report progress, on rank 0 alone.
+	Note, Warn func(text string)
+	Step       func(epoch, done, steps int)
+	Epoch      func(epoch Epoch, best bool)
 }
 
 // Scores are figures by name, such as "ap" and "auc".
@@ -65,6 +75,9 @@ type Result struct {
 // Run does a job on this rank's device, whose kind it records. Every rank returns the result.
 func Run(ctx context.Context, team *spmd.Team, deviceKind string, job Job) (*Result, error) {
 	world := team.World()
+	if err := agree(world, "version of weft", job.Version); err != nil {
+		return nil, err
+	}
 	if world.Rank() == 0 {
 		var locked *io.Run
 		if err := world.Patiently(func() (err error) { locked, err = job.prepare(ctx, world.Size(), team.Device().Room()); return err }); err != nil {
@@ -72,7 +85,7 @@ func Run(ctx context.Context, team *spmd.Team, deviceKind string, job Job) (*Res
 		}
 		defer locked.Unlock()
 	} else {
-		job.Note, job.Step, job.Epoch = func(string) {}, func(int, int, int) {}, func(Epoch, bool) {}
+		job.Note, job.Warn, job.Step, job.Epoch = func(string) {}, func(string) {}, func(int, int, int) {}, func(Epoch, bool) {}
 	}
 	world.Barrier()
 
@@ -84,10 +97,10 @@ func Run(ctx context.Context, team *spmd.Team, deviceKind string, job Job) (*Res
 	if job.Trace != "" {
 		world.Trace()
 	}
-	if err := agree(world, l.settings, l.work.Plan(), l.run.Fingerprint, l.progress); err != nil {
+	if err := cmp.Or(agree(world, "plan", l.work.Plan()), agree(world, "checkpoint", l.progress, l.position)); err != nil {
 		return nil, err
 	}
-	if stored := new(Result); !slices.Contains(spmd.Gather(world, l.finished() && l.run.ReadResult(stored) == nil), false) {
+	if stored := new(Result); !slices.Contains(spmd.Gather(world, l.finished() && l.run.ReadResult(stored) == nil && l.run.Verify() == nil), false) {
 		job.Note("the run has finished, and is left as it is; raise --epochs or --patience to go on")
 		return stored, nil
 	}
@@ -95,10 +108,19 @@ func Run(ctx context.Context, team *spmd.Team, deviceKind string, job Job) (*Res
 		return nil, err
 	}
 	job.Note(l.work.Describe())
+	defer func() { _ = l.writer.flush() }() // a job that fails still keeps its last checkpoint, if it can
+	if l.finished() {                       // the model and the metrics may be of a later checkpoint that was lost
+		if err := l.save(l.position, l.state); err != nil {
+			return nil, err
+		}
+	}
 	if err := l.train(ctx); err != nil {
 		return nil, err
 	}
 	result := l.result(deviceKind)
+	if err := cmp.Or(checkFinite(result.BestEpoch, result.Test.Merit()), l.write(l.writer.flush)); err != nil {
+		return nil, err
+	}
 	if err := l.write(func() error { return l.run.WriteResult(result) }); err != nil || job.Trace == "" {
 		return result, err
 	}
@@ -114,6 +136,10 @@ func (l *loop) open(ctx context.Context) (err error) {
 		return err
 	}
 	l.job.Choose(&l.settings)
+	world := l.Team.World()
+	if err := cmp.Or(agree(world, "dataset", l.run.Fingerprint), agree(world, "settings", l.settings, l.job.CheckpointSteps, l.job.Trace != "")); err != nil {
+		return err
+	}
 	dataset, err := l.run.Dataset()
 	if err != nil {
 		return err
@@ -121,51 +147,60 @@ func (l *loop) open(ctx context.Context) (err error) {
 	if err := l.keepPlan(); err != nil {
 		return err
 	}
-	if l.work, err = l.load(ctx, dataset); err != nil {
+	settings := l.settings
+	settings.Staleness = cmp.Or(l.keptStaleness, settings.Staleness)
+	if l.work, err = load(ctx, l.Rank, dataset, settings, nil); err != nil {
 		return err
 	}
 	return l.restore()
 }
 
-func (l *loop) load(ctx context.Context, dataset *io.Dataset) (workload.Workload, error) {
+// load makes a dataset's workload. Events without statistics measure their own.
+func load(ctx context.Context, rank workload.Rank, dataset *io.Dataset, settings Settings, statistics *events.Statistics) (workload.Workload, error) {
 	if dataset.Kind == "static" {
-		return static.New(l.Rank, dataset, l.settings)
+		return static.New(rank, dataset, settings)
 	}
 	if dataset.Kind != "events" {
-		return snapshots.New(ctx, l.Rank, dataset, l.settings)
+		return snapshots.New(ctx, rank, dataset, settings)
 	}
-	stream, err := dataset.ReadShare(l.Team.World().Rank(), l.Team.World().Size())
+	stream, err := dataset.ReadShare(rank.Team.World().Rank(), rank.Team.World().Size())
 	if err != nil {
 		return nil, err
 	}
-	settings := l.settings
-	settings.Staleness = cmp.Or(l.keptStaleness, settings.Staleness)
-	return events.New(l.Rank, stream, settings, nil)
+	labels, err := events.ReadLabels(dataset, settings)
+	if err != nil {
+		return nil, err
+	}
+	return events.New(rank, stream, labels, settings, statistics)
 }
 
-// agree checks that all ranks start from the same things.
-func agree(world *spmd.World, things ...any) error {
+// agree checks that all ranks have the same things.
+func agree(world *spmd.World, what string, things ...any) error {
 	text, err := json.Marshal(things)
 	if err != nil {
 		return err
 	}
 	hashes := spmd.Gather(world, sha256.Sum256(text))
-	if hashes[world.Rank()] != hashes[0] {
-		return errors.New("the settings, plan, dataset or checkpoint differ from rank 0's; start all ranks with one command, and one weft")
+	if other := slices.IndexFunc(hashes, func(hash [sha256.Size]byte) bool { return hash != hashes[0] }); other >= 0 {
+		return spmd.Together(fmt.Errorf("ranks 0 and %d differ in their %s; start all ranks with one command, one weft and one folder", other, what))
 	}
 	return nil
 }
 
+// result leaves the best weights on the device, and gives the test split to them alone.
 func (l *loop) result(deviceKind string) *Result {
 	world := l.Team.World()
-	var usage syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // it cannot fail with these arguments
 	r := &Result{
 		Model: l.settings.Model, Ranks: world.Size(), Device: deviceKind, Epochs: l.progress.Epochs, BestEpoch: l.progress.BestEpoch,
-		Val: l.progress.best().Val, Test: l.progress.Test, Protocol: l.work.Protocol(),
+		Val: l.progress.best().Val, Protocol: l.work.Protocol(),
 		ValBaselines: l.work.Baselines(workload.Validation), Baselines: l.work.Baselines(workload.Test),
-		WeightsSHA256: l.weightsHash(),
+		WeightsSHA256: hashOf(download(l.Stream, l.work.Params().Weights())),
 	}
+	kernels.Upload(l.Stream, l.work.Params().Weights(), l.best)
+	l.work.Revisit(workload.Test)
+	r.Test = l.work.Evaluate(workload.Test)
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // it cannot fail with these arguments
 	tallies := l.work.Tallies()
 	tallies["bytes_sent"], tallies["peak_memory_bytes"] = world.BytesSent(), usage.Maxrss<<10
 	r.Tallies = map[string][]int64{}

@@ -4,14 +4,10 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -24,6 +20,9 @@ func Main() {
 		Name: "weft", Usage: "train graph neural networks on graphs that change",
 		Commands: []*cli.Command{
 			trainCommand(),
+			evalCommand(),
+			predictCommand(),
+			embedCommand(),
 			importCommand(),
 			partitionCommand(),
 			generateCommand(),
@@ -75,25 +74,6 @@ func statusOf(err error) int {
 	}
 	return 1
 }
-
-// interruptible returns a context that ends at Ctrl-C or SIGTERM.
-func interruptible() context.Context {
-	ctx, cancel := context.WithCancelCause(context.Background())
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	go func() {
-		<-signals
-		cancel(errInterrupted)
-		time.Sleep(cleanUpTime)
-		os.Exit(1)
-	}()
-	return ctx
-}
-
-var errInterrupted = errors.New("interrupted; nothing is half-written, and train --resume goes on after the last finished epoch")
-
-// cleanUpTime is how long an interrupted command gets to end by itself.
-const cleanUpTime = 8 * time.Second
 
 // finish gives every command what all share.
 func finish(commands []*cli.Command) {

@@ -15,6 +15,7 @@ import (
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
 
+	"github.com/weftgraph/weft/results"
 	"github.com/weftgraph/weft/train"
 )
 
@@ -44,16 +45,28 @@ func (c *console) note(text string) {
 	}
 }
 
+// warn says what even --quiet must not hide.
+func warn(text string) { fmt.Fprintln(os.Stderr, text) }
+
 func (c *console) step(epoch, done, steps int) {
+	if c.terminal {
+		c.progress(fmt.Sprintf("epoch %2d", epoch), done, steps)
+	}
+}
+
+// progress draws a bar until it is full.
+func (c *console) progress(label string, done, total int) {
 	if c.quiet || !c.terminal {
 		return
 	}
-	if done == 1 {
-		c.bar = progressbar.NewOptions(steps,
-			progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(fmt.Sprintf("epoch %2d", epoch)),
+	if c.bar == nil {
+		c.bar = progressbar.NewOptions(total,
+			progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(label),
 			progressbar.OptionThrottle(barInterval), progressbar.OptionClearOnFinish(), progressbar.OptionShowCount(), progressbar.OptionSetWidth(30))
 	}
-	_ = c.bar.Set(done) // a bar that cannot be drawn is no reason to stop
+	if _ = c.bar.Set(done); done == total { // a bar that cannot be drawn is no reason to stop
+		c.bar = nil
+	}
 }
 
 const barInterval = 100 * time.Millisecond
@@ -88,25 +101,36 @@ func byRank(seconds []float64) string {
 	return strings.Trim(fmt.Sprintf("%.2f", seconds), "[]")
 }
 
-// writeScores sets a model's scores beside its baselines'.
 func writeScores(w io.Writer, r *train.Result) {
-	names := slices.Sorted(maps.Keys(r.Test))
-	for _, split := range []string{"val", "test"} {
-		for _, name := range names {
-			fmt.Fprintf(w, "\t%s %s", split, strings.ToUpper(name))
-		}
+	writeJudged(w, fmt.Sprintf("%s, epoch %d", r.Model, r.BestEpoch), results.Judged{Val: r.Val, ValBaselines: r.ValBaselines, Test: r.Test, Baselines: r.Baselines})
+	fmt.Fprintf(w, "Protocol: %s.\n", r.Protocol)
+}
+
+// writeJudged sets a model's scores beside its baselines', for each split that has any.
+func writeJudged(w io.Writer, model string, j results.Judged) {
+	val, test := slices.Sorted(maps.Keys(j.Val)), slices.Sorted(maps.Keys(j.Test))
+	for _, name := range val {
+		fmt.Fprint(w, "\tval ", strings.ToUpper(name))
 	}
-	row := func(label string, splits ...train.Scores) {
+	for _, name := range test {
+		fmt.Fprint(w, "\ttest ", strings.ToUpper(name))
+	}
+	row := func(label string, ofVal, ofTest train.Scores) {
 		fmt.Fprint(w, "\n", label)
-		for _, scores := range splits {
-			for _, name := range names {
-				fmt.Fprintf(w, "\t%.4f", scores[name])
-			}
+		for _, name := range val {
+			fmt.Fprintf(w, "\t%.4f", ofVal[name])
+		}
+		for _, name := range test {
+			fmt.Fprintf(w, "\t%.4f", ofTest[name])
 		}
 	}
-	row(fmt.Sprintf("%s, epoch %d", r.Model, r.BestEpoch), r.Val, r.Test)
-	for _, name := range slices.Sorted(maps.Keys(r.Baselines)) {
-		row(name, r.ValBaselines[name], r.Baselines[name])
+	row(model, j.Val, j.Test)
+	baselines := j.Baselines
+	if baselines == nil {
+		baselines = j.ValBaselines
 	}
-	fmt.Fprintf(w, "\nProtocol: %s.\n", r.Protocol)
+	for _, name := range slices.Sorted(maps.Keys(baselines)) {
+		row(name, j.ValBaselines[name], j.Baselines[name])
+	}
+	fmt.Fprintln(w)
 }

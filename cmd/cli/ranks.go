@@ -56,7 +56,8 @@ func onRanks[T any](c *cli.Context, program rankProgram[T]) (result T, err error
 		return result, err
 	}
 	if spawn {
-		status, err := launch.Spawn(c.Context, c.Int("ranks"))
+		stopBy(func() {}) // the ranks get the signal, and take their time
+		status, err := launch.Spawn(c.Int("ranks"))
 		if err != nil {
 			return result, err
 		}

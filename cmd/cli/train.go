@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -17,6 +19,7 @@ func trainCommand() *cli.Command {
 	flags := slices.Concat(outputFlags("write the run to the folder `RUN`"), eventFlags(), rankFlags(), []cli.Flag{
 		switchFlag("resume", "", "go on from the run's last checkpoint, or start it if it is not there"),
 		&cli.StringFlag{Name: "settings", Usage: "take what no flag says from `FILE`: a run, its run.json, or a JSON object under the flags' names"},
+		&cli.StringFlag{Name: "checkpoint-every", DefaultText: "after each epoch", Usage: "also take checkpoints within an epoch: every `N` steps, or after a time such as 10m"},
 		&cli.StringFlag{Name: "plan", Usage: "follow the plan of another `RUN`, or a copy of its plan.json"},
 		&cli.StringFlag{Name: "trace", Usage: "write a timeline of all ranks and stages to `FILE`, for Perfetto"},
 	}, settingFlags())
@@ -37,6 +40,14 @@ func checkTrain(c *cli.Context) error {
 	return arguments(c, 1, 1)
 }
 
+func checkpointEvery(text string) (steps int, interval time.Duration, err error) {
+	steps, _ = strconv.Atoi(text)
+	if interval, _ = time.ParseDuration(text); text != "" && steps < 1 && interval <= 0 {
+		err = usage.Errorf("--checkpoint-every is %q; make it a number of steps from 1, or a time such as 10m", text)
+	}
+	return steps, interval, err
+}
+
 func runTrain(c *cli.Context) error {
 	if err := checkTrain(c); err != nil {
 		return err
@@ -45,12 +56,17 @@ func runTrain(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	steps, interval, err := checkpointEvery(c.String("checkpoint-every"))
+	if err != nil {
+		return err
+	}
 	result, err := onRanks(c, func(ctx context.Context, station *launch.Station, console *console) (*train.Result, error) {
 		file.adviseRepeat(c, station, console.note)
 		result, err := train.Run(ctx, station.Team, station.Kind, train.Job{
 			Input: c.Args().First(), Import: eventOptions(c), Output: c.String("output"), Force: c.Bool("force"), Resume: c.Bool("resume"),
 			Plan: c.String("plan"), Trace: c.String("trace"), Choose: file.chooser(c),
-			Note: console.note, Step: console.step, Epoch: console.epoch,
+			Version: versionName(), CheckpointSteps: steps, CheckpointTime: interval, Stoppable: stopBy,
+			Note: console.note, Warn: warn, Step: console.step, Epoch: console.epoch,
 		})
 		return result, file.blame(err)
 	})

@@ -16,14 +16,18 @@ func versionCommand() *cli.Command {
 	return &cli.Command{Name: "version", Usage: "print the version", Description: "Example: weft version --json", Action: printVersion}
 }
 
+func versionName() string {
+	if build, ok := debug.ReadBuildInfo(); version == "" && ok {
+		return build.Main.Version
+	}
+	return version
+}
+
 func printVersion(c *cli.Context) error {
 	if err := arguments(c, 0, 0); err != nil {
 		return err
 	}
-	name := version
-	if build, ok := debug.ReadBuildInfo(); name == "" && ok {
-		name = build.Main.Version
-	}
+	name := versionName()
 	return show(c, map[string]string{"version": name, "go": runtime.Version()}, func(w io.Writer) {
 		fmt.Fprintf(w, "weft %s (%s)\n", name, runtime.Version())
 	})

@@ -5,6 +5,7 @@ package random
 
 import (
 	"hash/fnv"
+	"iter"
 	"math"
 	"math/bits"
 	"slices"
@@ -78,5 +79,19 @@ func Shuffle[T any](k Key, items []T) {
 	for i := range items {
 		j := i + k.At(i).Below(len(items)-i)
 		items[i], items[j] = items[j], items[i]
+	}
+}
+
+// Order yields the numbers below n in a random order, at a cost that follows how many are taken.
+func (k Key) Order(n int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		moved := map[int]int{} // how far what stands at a place is from it
+		for i := range n {
+			j := i + k.At(i).Below(n-i)
+			if !yield(j + moved[j]) {
+				return
+			}
+			moved[j] = i + moved[i] - j
+		}
 	}
 }

@@ -29,3 +29,34 @@ func Ranking(positives, negatives []float32) (ap, auc float64) {
 	}
 	return ap / float64(len(pos)), auc / float64(len(pos)) / float64(len(neg))
 }
+
+// Rank returns a score's place among others, from 1. A tie counts half, as in the Temporal Graph Benchmark.
+func Rank(own float32, others []float32) float64 {
+	rank := 1.0
+	for _, other := range others {
+		if other > own {
+			rank++
+		} else if other == own {
+			rank += 0.5
+		}
+	}
+	return rank
+}
+
+// MeanReciprocal returns the mean of 1/rank.
+func MeanReciprocal(ranks []float64) (mean float64) {
+	for _, rank := range ranks {
+		mean += 1 / rank
+	}
+	return mean / float64(len(ranks))
+}
+
+// Hits returns the share of ranks that are at most k.
+func Hits(ranks []float64, k int) (share float64) {
+	for _, rank := range ranks {
+		if rank <= float64(k) {
+			share++
+		}
+	}
+	return share / float64(len(ranks))
+}

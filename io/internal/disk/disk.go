@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/weftgraph/weft/internal/fault"
 )
 
 const scratchMark = ".partial-"
@@ -34,8 +36,8 @@ func Write(path string, write func(io.Writer) error) error {
 		return cannotWrite(path, err)
 	}
 	defer os.Remove(scratch)
-	if err = write(file); err == nil {
-		err = file.Sync()
+	if err = fault.Or("write", path, func() error { return write(file) }); err == nil {
+		err = fault.Or("sync", path, file.Sync)
 	}
 	if closing := file.Close(); err == nil {
 		err = closing
@@ -147,8 +149,21 @@ func removeAbandoned(path string) {
 	}
 }
 
+// RemoveScratch removes the files whose writing was cut short from a folder that the caller has locked.
+func RemoveScratch(dir string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if IsScratch(entry.Name()) {
+			os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
+}
+
+// Move gives a file another name in its folder, for good.
+func Move(from, to string) error { return cannotWrite(to, rename(from, to)) }
+
 func rename(from, to string) error {
-	if err := os.Rename(from, to); err != nil {
+	if err := fault.Or("rename", to, func() error { return os.Rename(from, to) }); err != nil {
 		return err
 	}
 	folder, err := os.Open(filepath.Dir(to))
@@ -156,7 +171,7 @@ func rename(from, to string) error {
 		return err
 	}
 	defer folder.Close()
-	if err := folder.Sync(); !errors.Is(err, unix.EINVAL) { // some file systems cannot sync a folder
+	if err := fault.Or("sync", filepath.Dir(to), folder.Sync); !errors.Is(err, unix.EINVAL) { // some file systems cannot sync a folder
 		return err
 	}
 	return nil

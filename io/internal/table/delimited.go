@@ -22,6 +22,7 @@ type delimited struct {
 	width     int
 	record    []byte // a row that runs over several lines
 	begun     bool   // whether a row has been met
+	ragged    bool
 	preamble
 }
 
@@ -91,10 +92,19 @@ func (r *Reader) sample() {
 	if len(r.ahead) > 0 {
 		r.konect = konectLine.FindStringSubmatch(string(r.ahead[0]))
 	}
-	if r.chooseDelimiter("\t;|, "); r.konect != nil && r.delimiter == '\t' { // KONECT mixes tabs and spaces
+	if r.chooseDelimiter(delimiters); r.konect != nil && r.delimiter == '\t' { // KONECT mixes tabs and spaces
 		r.chooseDelimiter(" ")
 	}
 }
+
+// AllowRagged comes before the first row. It lets a text's rows differ in their number of cells, and so takes no line for a title.
+func (r *Reader) AllowRagged() {
+	if r.ragged = true; r.typed == nil && r.err == nil {
+		r.chooseDelimiter(delimiters)
+	}
+}
+
+const delimiters = "\t;|, "
 
 // chooseDelimiter looks for one that cuts most sampled lines into one number of cells, and best
 // of all the first line too. Among equals, commas come late, since they may be decimal commas,
@@ -115,9 +125,12 @@ func (r *Reader) chooseDelimiter(candidates string) {
 			}
 		}
 		merit := votes[width]
+		if r.ragged && merit > 0 {
+			merit = lines - votes[1]
+		}
 		if 2*merit > lines {
 			merit = sampleLines + 1
-			if first == width && r.delimiter != ' ' {
+			if (first == width || r.ragged) && r.delimiter != ' ' {
 				merit++
 			}
 		}
@@ -174,7 +187,7 @@ func (r *Reader) nextDelimited() bool {
 		}
 		suspect := marked(line)
 		line, err := r.splitRecord(line)
-		fits := err == nil && len(r.Cells) == r.width
+		fits := err == nil && (len(r.Cells) == r.width || r.ragged)
 		switch {
 		case err == nil && r.empty():
 			if r.KeepEmpty && fits {
@@ -183,7 +196,7 @@ func (r *Reader) nextDelimited() bool {
 			}
 		case !fits && errors.Is(err, errWide):
 			r.err = r.Errorf("%w", err)
-		case suspect && !fits, !r.begun && err == nil && r.isTitle():
+		case suspect && !fits, !r.begun && err == nil && !r.ragged && r.isTitle():
 			r.passOver(line)
 		case fits:
 			if r.begun = true; r.feed.foreign && !utf8.Valid(line) {

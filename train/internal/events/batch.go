@@ -23,7 +23,8 @@ type batch struct {
 	pairs   []float32
 	idle    []float32
 
-	mail mail
+	labelled labelled
+	mail     mail
 	route
 }
 
@@ -32,7 +33,9 @@ type pass struct {
 	span     plan.Span
 	size     int
 	key      random.Key // of negatives, dropout and uniform neighbours
+	split    workload.Split
 	learning bool
+	blind    bool // whether it only advances the state
 	lag      int  // batch i reads what batch i−lag wrote
 	ahead    bool // whether rows are fetched a step early
 }
@@ -46,6 +49,7 @@ type sampler struct {
 	settings   workload.Settings
 	statistics Statistics
 	needs      needs
+	labels     *Labels // nil for none
 	rank       int
 	homes      *plan.Homes
 	replicated bool
@@ -116,16 +120,16 @@ func (s *sampler) sample(number int, b *batch) {
 	}
 	s.dealt, b.events = s.homes.Deal(s.dealt[:0], s.stream.Src[b.span.From:b.span.To], s.room), b.events[:0]
 	for i, rank := range s.dealt {
-		if int(rank) == s.rank {
+		if int(rank) == s.rank && !s.pass.blind {
 			b.events = append(b.events, int32(b.span.From+i))
 		}
 	}
-	s.place.Reset()
-	b.nodes, s.standIn = b.nodes[:0], -1
+	s.findRoots(b)
 	s.findLevels(b)
 	s.findWrites(b, &s.writes[number%(s.pass.lag+1)])
 	s.mitigate(b)
 	s.describePairs(b)
+	s.findLabelled(b)
 	var arriving []write
 	if number >= s.pass.lag {
 		arriving = s.writes[(number-s.pass.lag)%(s.pass.lag+1)]
@@ -165,14 +169,23 @@ func (s *sampler) idleSince(node int32, horizon int) int64 {
 
 func (s *sampler) describePairs(b *batch) {
 	roots, events := b.levels[0].roots, len(b.events)
-	b.sources, b.pairs, b.idle = b.sources[:0], b.pairs[:0], b.idle[:0]
+	b.sources, b.pairs = b.sources[:0], b.pairs[:0]
 	for pair, dst := range roots[events:] {
-		if b.sources = append(b.sources, int32(pair%events)); s.settings.PairFeatures {
-			b.pairs = s.history.AppendPair(b.pairs, roots[pair%events].node, dst.node, s.stream.Time[dst.event], int(dst.horizon), s.statistics.LogSpan)
-		}
+		b.sources, b.pairs = append(b.sources, int32(pair%events)), s.appendPair(b.pairs, roots[pair%events].node, dst)
 	}
-	for i := 0; s.needs.idle && i < len(roots); i++ {
-		seconds := s.stream.Seconds(s.stream.Time[roots[i].event] - s.idleSince(roots[i].node, b.span.From))
+}
+
+func (s *sampler) appendPair(to []float32, src int32, dst root) []float32 {
+	if !s.settings.PairFeatures {
+		return to
+	}
+	return s.history.AppendPair(to, src, dst.node, dst.time, int(dst.horizon), s.statistics.LogSpan)
+}
+
+func (s *sampler) describeIdle(b *batch) {
+	b.idle = b.idle[:0]
+	for _, r := range b.levels[0].roots {
+		seconds := s.stream.Seconds(r.time - s.idleSince(r.node, b.span.From))
 		b.idle = append(b.idle, s.statistics.Idle.Standard(float32(math.Log1p(seconds)), 0))
 	}
 }

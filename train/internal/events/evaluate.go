@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/weftgraph/weft/kernels"
-	"github.com/weftgraph/weft/nn"
 	"github.com/weftgraph/weft/plan"
 	"github.com/weftgraph/weft/spmd"
 	"github.com/weftgraph/weft/train/internal/workload"
@@ -12,8 +11,18 @@ import (
 
 // Protocol implements workload.Workload.
 func (w *Workload) Protocol() string {
-	protocol, tied := "one random negative destination for each event; every strictly earlier event is visible; scores pooled over the split", 0
-	for _, span := range w.heldOut {
+	if l := w.sampler.labels; l != nil {
+		return l.protocol() + "; scores pooled over the split" + w.caveat()
+	}
+	return "one random negative destination for each event; every strictly earlier event is visible; scores pooled over the split" + w.caveat()
+}
+
+// Caveat is the end of a protocol, where ties across batches flatter the model.
+func (r *Replay) Caveat() string { return r.w.caveat() }
+
+func (w *Workload) caveat() string {
+	tied := 0
+	for _, span := range w.spans[:workload.Training] {
 		for i := range span.Batches(w.settings.Batch) {
 			batch := span.Batch(i, w.settings.Batch)
 			for event := batch.From; event < batch.To && w.stream.Time[event] == w.stream.Time[batch.From-1]; event++ {
@@ -21,42 +30,46 @@ func (w *Workload) Protocol() string {
 			}
 		}
 	}
-	if share := 100 * float64(tied) / float64(w.stream.Len()-w.training.To); share >= 0.1 {
-		protocol += fmt.Sprintf("; %.1f%% of held-out events share their time with an earlier batch, which the model's state has seen and the baseline has not", share)
+	if share := 100 * float64(tied) / float64(w.stream.Len()-w.spans[workload.Training].To); share >= 0.1 {
+		return fmt.Sprintf("; %.1f%% of held-out events share their time with an earlier batch, which the model's state has seen and the baseline has not", share)
 	}
-	return protocol
+	return ""
 }
 
 // Evaluate implements workload.Workload. The state runs on from the events before the split.
 func (w *Workload) Evaluate(split workload.Split) workload.Scores {
-	return workload.Ranking(w.replay(w.heldOut[split]))
+	if w.classifier != nil {
+		return w.classify(split)
+	}
+	return workload.Ranking(w.replay(w.spans[split]))
 }
 
-// longestShare bounds the events that this rank gets of any one of the spans.
-func (w *Workload) longestShare(spans ...plan.Span) (events int) {
-	for _, span := range spans {
-		events = max(events, span.Len()/w.plan.Ranks+span.Batches(w.settings.Batch))
+// Revisit implements workload.Workload. It makes the state again from the first event.
+func (w *Workload) Revisit(split workload.Split) {
+	w.abandon()
+	w.state.clear()
+	if w.catchUp(w.spans[workload.Training]); split == workload.Test {
+		w.catchUp(w.spans[workload.Validation])
 	}
-	return events
 }
 
 // replay advances the state over some events without learning. On every rank, it returns the
 // logits of all those events and of their negatives, which are the same in every epoch.
 func (w *Workload) replay(span plan.Span) (positives, negatives []float32) {
-	p, filled := w.newPass(span, 0), 0
+	filled := 0
 	var places []int32 // of this rank's logits, among the positives and then the negatives
-	w.begin(p)
-	for number := range p.batches() {
-		w.run(number, func(logits nn.Tensor, b *batch) {
-			gather(w.Stream, w.logits.RowRange(filled, filled+2*len(b.events)), logits.Matrix(), kernels.Index{})
-			filled += 2 * len(b.events)
-			for _, offset := range [2]int{0, span.Len()} {
-				for _, event := range b.events {
-					places = append(places, event+int32(offset-span.From))
-				}
-			}
-		})
+	if need := 2 * (span.Len()/w.plan.Ranks + span.Batches(w.settings.Batch)); w.logits.Rows() < need {
+		w.logits = kernels.Alloc[float32](w.Stream.Device(), need, 1)
 	}
+	w.sweep(w.newPass(span, 0), func(out outputs, b *batch) {
+		gather(w.Stream, w.logits.RowRange(filled, filled+2*len(b.events)), out.links.Matrix(), kernels.Index{})
+		filled += 2 * len(b.events)
+		for _, offset := range [2]int{0, span.Len()} {
+			for _, event := range b.events {
+				places = append(places, event+int32(offset-span.From))
+			}
+		}
+	})
 	mine, all := make([]float32, filled), make([]float32, 2*span.Len())
 	kernels.Download(w.Stream, mine, w.logits.RowRange(0, filled))
 	places = spmd.Concat(w.Team.World(), places)
@@ -69,8 +82,11 @@ func (w *Workload) replay(span plan.Span) (positives, negatives []float32) {
 // Baselines implements workload.Workload. EdgeBank (Poursafaei et al. 2022) scores 1 for a
 // directed pair that has occurred before. It meets the model's negatives, and sees the same past.
 func (w *Workload) Baselines(split workload.Split) map[string]workload.Scores {
+	if w.classifier != nil {
+		return w.classBaselines(split)
+	}
 	var positives, negatives []float32
-	for event := w.heldOut[split].From; event < w.heldOut[split].To; event++ {
+	for event := w.spans[split].From; event < w.spans[split].To; event++ {
 		horizon := w.stream.Earlier(event)
 		seen := func(dst int32) float32 {
 			count, _ := w.sampler.history.Between(w.stream.Src[event], dst, horizon)

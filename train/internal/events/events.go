@@ -36,10 +36,10 @@ type Workload struct {
 	settings workload.Settings
 	plan     plan.Plan
 	stream   *graph.Events
-	training plan.Span
-	heldOut  [2]plan.Span // by workload.Split
+	spans    spans
 
 	model        model.Event
+	classifier   *nn.Linear // nil without labels
 	params       *nn.Params
 	tape         *nn.Tape
 	roots        []model.Roots // by level
@@ -58,6 +58,11 @@ type Workload struct {
 	ones      []float32
 	cuts      []int
 
+	firstStep int             // of a resumed pass
+	carried   []workload.Rows // the writes that were pending there, by the batch that is the first to read them
+	restored  int             // how many of those are stored
+	putting   *nn.Feed
+
 	stage       string
 	entered     time.Time
 	profile     map[string]float64 // nil unless this step's stages are timed
@@ -65,22 +70,36 @@ type Workload struct {
 	occurrences int64
 }
 
+// spans are the events of each workload.Split.
+type spans [3]plan.Span
+
+func split(stream *graph.Events) (spans, error) {
+	val, test, err := stream.Split()
+	return spans{workload.Training: {To: val}, workload.Validation: {From: val, To: test}, workload.Test: {From: test, To: stream.Len()}}, err
+}
+
 // New sets a rank up. All ranks call it together. It takes over the stream's features, of which those
 // of the edges are this rank's share. Without statistics, it measures them on the training split.
-func New(rank workload.Rank, stream *graph.Events, settings workload.Settings, statistics *Statistics) (*Workload, error) {
-	val, test, err := stream.Split()
+func New(rank workload.Rank, stream *graph.Events, labels *Labels, settings workload.Settings, statistics *Statistics) (*Workload, error) {
+	spans, err := split(stream)
 	if err != nil {
 		return nil, err
 	}
-	world, device := rank.Team.World(), rank.Stream.Device()
+	return open(rank, stream, spans, labels, settings, statistics)
+}
+
+func open(rank workload.Rank, stream *graph.Events, spans spans, labels *Labels, settings workload.Settings, statistics *Statistics) (_ *Workload, err error) {
+	world, device, val := rank.Team.World(), rank.Stream.Device(), spans[workload.Training].To
 	w := &Workload{
-		Rank: rank, settings: settings, plan: plan.ForEvents(world.Size()), stream: stream,
-		training: plan.Span{To: val}, heldOut: [2]plan.Span{{From: val, To: test}, {From: test, To: stream.Len()}},
+		Rank: rank, settings: settings, plan: plan.ForEvents(world.Size()), stream: stream, spans: spans,
 		params: nn.NewParams(rank.Stream, settings.Seed), flights: workload.NewFlights(rank.Stream), slots: []*batch{{}},
 	}
 	var needs needs
 	if w.model, needs, err = build(w.params, stream, settings); err != nil {
 		return nil, err
+	}
+	if labels != nil {
+		w.classifier = nn.NewLinear(w.params, "classify", settings.Width+labels.votes(), len(labels.Classes))
 	}
 	w.params.Place()
 	w.tape, w.roots = nn.NewTape(w.params), make([]model.Roots, needs.layers)
@@ -95,7 +114,7 @@ func New(rank workload.Rank, stream *graph.Events, settings workload.Settings, s
 		}
 	}
 	w.sampler = newSampler(stream, history, val, settings, *statistics, needs, world.Rank(), world.Size())
-	if settings.SampleOn == "device" && !device.Mapped() && needs.slots > 0 {
+	if w.sampler.labels = labels; settings.SampleOn == "device" && !device.Mapped() && needs.slots > 0 {
 		w.sampler.recent = w.sampler.recentOn(device)
 	}
 	lag, err := w.decide()
@@ -114,7 +133,6 @@ func New(rank workload.Rank, stream *graph.Events, settings workload.Settings, s
 		w.slots = append(w.slots, new(batch))
 	}
 	w.batches = spmd.NewPipeline(world, sampleStage, w.slots, w.sampler.sample)
-	w.logits = kernels.Alloc[float32](device, 2*w.longestShare(w.training, w.heldOut[0], w.heldOut[1]), 1)
 	if state := w.plan.State; state.Cap > 0 && state.Stages == nil {
 		w.chooseStaleness()
 	}
@@ -147,8 +165,15 @@ func build(params *nn.Params, stream *graph.Events, s workload.Settings) (m mode
 	return m, n, nil
 }
 
-// Check refuses those of the given flags that the model turns out to have no use for.
-func Check(stream *graph.Events, s workload.Settings, given []string) error {
+// Check refuses a stream or labels that cannot be split, and those of the given flags that the model turns out to have no use for.
+func Check(stream *graph.Events, labels *Labels, s workload.Settings, given []string) error {
+	spans, err := split(stream)
+	if err == nil && labels != nil {
+		err = labels.check(stream, spans)
+	}
+	if err != nil {
+		return err
+	}
 	device := kernels.Plain()
 	defer device.Close()
 	_, n, err := build(nn.NewParams(device.NewStream(), 0), stream, s)
@@ -182,7 +207,7 @@ func (w *Workload) Tallies() map[string]int64 {
 }
 
 // Steps implements workload.Workload.
-func (w *Workload) Steps(int) int { return w.training.Batches(w.settings.Batch) }
+func (w *Workload) Steps(int) int { return w.spans[workload.Training].Batches(w.settings.Batch) }
 
 // Replan implements workload.Workload.
 func (w *Workload) Replan(context.Context) (string, error) { return "", nil }
@@ -190,7 +215,7 @@ func (w *Workload) Replan(context.Context) (string, error) { return "", nil }
 // Describe implements workload.Workload.
 func (w *Workload) Describe() string {
 	text := fmt.Sprintf("%s with %d parameters; %d nodes; events split by time into %d, %d and %d",
-		w.settings.Model, w.params.Weights().Cols(), w.stream.Nodes, w.training.Len(), w.heldOut[0].Len(), w.heldOut[1].Len())
+		w.settings.Model, w.params.Weights().Cols(), w.stream.Nodes, w.spans[workload.Training].Len(), w.spans[workload.Validation].Len(), w.spans[workload.Test].Len())
 	state, n := w.plan.State, w.sampler.needs
 	if w.plan.Ranks > 1 && n.rowWidth > 0 {
 		text += fmt.Sprintf("\nnode state by --exchange %s and --owners %s", state.Exchange, w.plan.Owners)
@@ -211,13 +236,13 @@ func (w *Workload) Describe() string {
 // Learn implements workload.Workload.
 func (w *Workload) Learn(epoch, step int, loss kernels.Matrix, optimiser *workload.Optimiser) {
 	if w.optimiser = optimiser; step == 0 {
-		w.begin(w.newPass(w.training, epoch))
+		w.begin(w.newPass(w.spans[workload.Training], epoch))
 		w.state.clear()
 	}
 	learn := func() {
-		w.run(step, func(logits nn.Tensor, b *batch) {
+		w.run(step-w.firstStep, func(out outputs, b *batch) {
 			w.occurrences += int64(b.occurrences)
-			w.differentiate(loss, logits, b, optimiser.Done)
+			w.differentiate(loss, out, b, optimiser.Done)
 		})
 	}
 	if !w.adapts() {
@@ -228,7 +253,10 @@ func (w *Workload) Learn(epoch, step int, loss kernels.Matrix, optimiser *worklo
 }
 
 // differentiate divides by the whole batch's size, so that the ranks' gradients add up to its mean.
-func (w *Workload) differentiate(loss kernels.Matrix, logits nn.Tensor, b *batch, done func(*nn.Param)) {
-	w.tape.Logistic(loss, logits, len(b.events), 1/float32(b.span.Len()))
+func (w *Workload) differentiate(loss kernels.Matrix, out outputs, b *batch, done func(*nn.Param)) {
+	w.tape.Logistic(loss, out.links, len(b.events), 1/float32(b.span.Len()))
+	if w.classifier != nil {
+		w.tape.CrossEntropy(loss, out.classes, out.truth, 1/float32(max(b.labelled.all, 1)))
+	}
 	w.tape.Backward(done)
 }

@@ -24,7 +24,7 @@ func scoreAll(rank workload.Rank, stream *graph.Events, settings workload.Settin
 	kernels.Upload(w.Stream, w.params.Weights(), weights)
 	w.sampler.negative = func(key random.Key, event int) int32 { return int32(key.At(event).Below(stream.Nodes)) }
 	w.state.clear()
-	for _, span := range []plan.Span{w.training, w.heldOut[0], w.heldOut[1]} {
+	for _, span := range []plan.Span{w.spans[workload.Training], w.spans[0], w.spans[1]} {
 		p, n := w.replay(span)
 		positives, negatives = append(positives, p...), append(negatives, n...)
 	}
@@ -66,7 +66,7 @@ func checkSavedModel(t *testing.T, stream *graph.Events, settings workload.Setti
 		if err = cmp.Or(err, run.ReadModel(saved)); err != nil {
 			panic(err)
 		}
-		cut := stream.Earlier(w.heldOut[0].From + settings.Batch*4/3) // inside a batch
+		cut := stream.Earlier(w.spans[0].From + settings.Batch*4/3) // inside a batch
 		positives, negatives := scoreAll(rank, stream, settings, weights, about.Statistics)
 		otherPositives, otherNegatives := scoreAll(rank, changedAfter(stream, cut), settings, weights, about.Statistics)
 		if !slices.Equal(positives[:cut], otherPositives[:cut]) || !slices.Equal(negatives[:cut], otherNegatives[:cut]) {

@@ -12,6 +12,7 @@ type root struct {
 	node, event int32
 	horizon     int32
 	role        int32
+	time        int64
 }
 
 // A level is one layer's roots and their slots. The last picks from the batch's places, and any other
@@ -27,7 +28,7 @@ type level struct {
 }
 
 func (s *sampler) rootAt(event, role int32) root {
-	r := root{node: s.stream.Src[event], event: event, horizon: int32(s.stream.Earlier(int(event))), role: role}
+	r := root{node: s.stream.Src[event], event: event, horizon: int32(s.stream.Earlier(int(event))), role: role, time: s.stream.Time[event]}
 	switch role {
 	case 1:
 		r.node = s.stream.Dst[event]
@@ -42,7 +43,7 @@ func (s *sampler) keyOf(r root, depth int) random.Key {
 	return s.pass.key.At(int(r.event)).At(1 + int(r.role) + 3*depth)
 }
 
-func (s *sampler) findLevels(b *batch) {
+func (s *sampler) findRoots(b *batch) {
 	if b.levels == nil {
 		b.levels = make([]level, s.needs.layers)
 	}
@@ -52,6 +53,14 @@ func (s *sampler) findLevels(b *batch) {
 		for _, event := range b.events {
 			top.roots = append(top.roots, s.rootAt(event, role))
 		}
+	}
+}
+
+// findLevels starts from the first level's roots, and lists the batch's nodes.
+func (s *sampler) findLevels(b *batch) {
+	s.place.Reset()
+	if b.nodes, s.standIn = b.nodes[:0], -1; s.needs.idle {
+		s.describeIdle(b)
 	}
 	for depth := range b.levels {
 		l := &b.levels[depth]
@@ -73,13 +82,12 @@ func (s *sampler) findSlots(l *level, depth int) {
 	}
 	l.slotStarts, l.neighbours, l.slotEvents, l.ages, l.dropoutKeys = append(l.slotStarts[:0], 0), l.neighbours[:0], l.slotEvents[:0], l.ages[:0], l.dropoutKeys[:0]
 	for i, r := range l.roots {
-		now := s.stream.Time[r.event]
 		for _, event := range s.picked[i*most:][:most] {
 			if event < 0 {
 				break
 			}
 			l.neighbours = append(l.neighbours, s.stream.Other(event, r.node))
-			l.slotEvents, l.ages = append(l.slotEvents, event), append(l.ages, now-s.stream.Time[event])
+			l.slotEvents, l.ages = append(l.slotEvents, event), append(l.ages, r.time-s.stream.Time[event])
 		}
 		l.slotStarts, l.dropoutKeys = append(l.slotStarts, int32(len(l.neighbours))), append(l.dropoutKeys, uint32(s.keyOf(r, depth)))
 	}

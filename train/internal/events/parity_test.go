@@ -39,7 +39,7 @@ func askPyTorch(t *testing.T, base string, stream *graph.Events, settings worklo
 	c := parityCase{Stream: stream, Settings: settings}
 	alone(t, func(rank workload.Rank) {
 		w := mustNew(rank, stream, settings, nil)
-		c.Training, c.Weights = w.training.To, w.byName(w.params.Weights())
+		c.Training, c.Weights = w.spans[workload.Training].To, w.byName(w.params.Weights())
 		for event := range paritySteps * settings.Batch {
 			c.Negatives = append(c.Negatives, w.sampler.negative(0, event))
 		}

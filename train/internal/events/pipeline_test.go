@@ -61,7 +61,7 @@ func trainAndScore(t *testing.T, ranks int, all ...workload.Settings) (taken []s
 		for i, s := range all {
 			w := mustNew(rank, generated(100), s, nil)
 			mine := w.learnSteps(w.Steps(1))
-			positives, negatives := w.replay(w.heldOut[0])
+			positives, negatives := w.replay(w.spans[0])
 			if rank.Team.World().Rank() == 0 {
 				taken = append(taken, append(mine, map[string][]float32{"logits": append(positives, negatives...)}))
 			}

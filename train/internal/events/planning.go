@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/weftgraph/weft/kernels"
-	"github.com/weftgraph/weft/nn"
 	"github.com/weftgraph/weft/plan"
 	"github.com/weftgraph/weft/spmd"
 	"github.com/weftgraph/weft/train/internal/workload"
@@ -17,9 +16,9 @@ import (
 
 // stretch returns up to so many batches from the middle of the training split.
 func (w *Workload) stretch(batches int) plan.Span {
-	all := w.training.Batches(w.settings.Batch)
+	all := w.spans[workload.Training].Batches(w.settings.Batch)
 	first, last := max(all-batches, 0)/2, min((all+batches)/2, all)-1
-	return plan.Span{From: w.training.Batch(first, w.settings.Batch).From, To: w.training.Batch(last, w.settings.Batch).To}
+	return plan.Span{From: w.spans[workload.Training].Batch(first, w.settings.Batch).From, To: w.spans[workload.Training].Batch(last, w.settings.Batch).To}
 }
 
 // rehearse samples some training batches as the plan stands, and moves nothing. It always
@@ -77,7 +76,7 @@ func (w *Workload) decide() (lag int, err error) {
 	} else if w.plan.Owners == "mincut" {
 		state.Owners = plan.MinCut(w.stream.Nodes, w.plan.Ranks, func(owners []int32) plan.Traffic {
 			state.Owners = owners
-			return w.traffic(w.training)
+			return w.traffic(w.spans[workload.Training])
 		})
 	}
 	if w.settings.Exchange != "auto" {
@@ -166,7 +165,7 @@ func (w *Workload) chooseStaleness() {
 	for number := range p.batches() {
 		world.Barrier()
 		t = append(t, w.timed(func() {
-			w.run(number, func(logits nn.Tensor, b *batch) { w.differentiate(loss, logits, b, nil) })
+			w.run(number, func(out outputs, b *batch) { w.differentiate(loss, out, b, nil) })
 		}))
 	}
 	kernels.Run(w.Stream, kernels.Sum{Out: w.params.Grads()})

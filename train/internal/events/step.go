@@ -5,11 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/weftgraph/weft/graph"
 	"github.com/weftgraph/weft/kernels"
-	"github.com/weftgraph/weft/model"
 	"github.com/weftgraph/weft/nn"
 	"github.com/weftgraph/weft/plan"
+	"github.com/weftgraph/weft/train/internal/workload"
 )
 
 // The stages of a step, as metrics and traces name them.
@@ -43,7 +42,11 @@ func (w *Workload) lull() {
 // newPass returns a pass over some events, with the plan's lag if it learns.
 func (w *Workload) newPass(span plan.Span, epoch int) pass {
 	p := pass{span: span, size: w.settings.Batch, key: w.sampler.heldOutKey, lag: 1, ahead: w.settings.Prefetches() && w.plan.Ranks > 1}
+	if span.From >= w.spans[workload.Test].From {
+		p.split = workload.Test
+	}
 	if epoch > 0 {
+		p.split = workload.Training
 		p.key, p.learning, p.lag = w.sampler.trainingKey.At(epoch), true, w.plan.State.Staleness
 	}
 	return p
@@ -53,6 +56,7 @@ func (w *Workload) begin(p pass) {
 	w.abandon()
 	w.sampler.begin(p)
 	w.state.pass, w.asked, w.unsent = p, 0, nil
+	w.firstStep, w.carried, w.restored = 0, nil, 0
 	w.batches.Start(p.batches()+p.lag, w.settings.Prefetches() && w.profile == nil && runtime.NumCPU() > 1)
 }
 
@@ -92,9 +96,31 @@ func (w *Workload) take(number int) *batch {
 	return w.batches.Item(number)
 }
 
-// run takes the pass's next batch through the model and advances the state. It passes use the logits
-// of this rank's events, followed by those of their negatives.
-func (w *Workload) run(number int, use func(logits nn.Tensor, b *batch)) {
+// outputs are what the model makes of a batch.
+type outputs struct {
+	links   nn.Tensor // the logits of this rank's events, followed by those of their negatives
+	classes nn.Tensor // those of the labelled roots
+	truth   kernels.Index
+}
+
+// sweep runs a whole pass.
+func (w *Workload) sweep(p pass, use func(outputs, *batch)) {
+	w.begin(p)
+	for number := range p.batches() {
+		w.run(number, use)
+	}
+}
+
+// catchUp advances the state over some events, and scores none.
+func (w *Workload) catchUp(span plan.Span) {
+	p := w.newPass(span, 0)
+	if p.blind = true; w.state.flies[freshRows] {
+		w.sweep(p, func(outputs, *batch) {})
+	}
+}
+
+// run takes the pass's next batch through the model and advances the state.
+func (w *Workload) run(number int, use func(outputs, *batch)) {
 	s, p, b := w.state, w.state.pass, w.take(number)
 	feed, reader := w.flights.Feed, w.batches.Item(number+p.lag)
 	var now, next *batch // whose stored rows and features leave in this step
@@ -113,7 +139,7 @@ func (w *Workload) run(number int, use func(logits nn.Tensor, b *batch)) {
 	in := w.load(b, feed)
 	w.flights.Send()
 
-	rows, state := w.update(b, now, next)
+	rows, state := w.update(number, b, now, next)
 	if s.flies[freshRows] {
 		w.enter(writeStage)
 		mail := w.model.Mail(rows, w.tape.Constant(state.Matrix()), &w.mail).Matrix()
@@ -132,7 +158,11 @@ func (w *Workload) run(number int, use func(logits nn.Tensor, b *batch)) {
 		state = state.Over(in.mixing, nn.BySum)
 	}
 	z, events := w.model.Embed(state, &w.roots[0]), len(b.events)
-	use(w.model.Score(z.Rows(0, events).Expand(in.sources), z.Rows(events, 3*events), in.pairs), b)
+	out := outputs{links: w.model.Score(z.Rows(0, events).Expand(in.sources), z.Rows(events, 3*events), in.pairs)}
+	if w.classifier != nil {
+		out.classes, out.truth = w.classifier.Apply(z.Gather(in.labelled.roots), in.labelled.votes), in.labelled.classes
+	}
+	use(out, b)
 	if w.batches.Release(); number == p.batches()-1 {
 		w.drain()
 	}
@@ -140,9 +170,9 @@ func (w *Workload) run(number int, use func(logits nn.Tensor, b *batch)) {
 }
 
 // update reads a batch's rows and has the model update them, a micro-batch as soon as it is there.
-func (w *Workload) update(b, now, next *batch) (rows, state nn.Tensor) {
+func (w *Workload) update(number int, b, now, next *batch) (rows, state nn.Tensor) {
 	s, ahead := w.state, w.state.pass.ahead
-	if !ahead {
+	if w.restore(number); !ahead {
 		w.enter(writeStage)
 		s.store(w.tape, b)
 	}
@@ -168,6 +198,7 @@ func (w *Workload) update(b, now, next *batch) (rows, state nn.Tensor) {
 			b.flights[featureRows].land(w.Stream, 1, 1)
 		}
 		if next != nil && i == pieces-1 {
+			w.restore(number + 1)
 			s.serve(next, storedRows)
 			s.serve(next, featureRows)
 		}
@@ -187,66 +218,9 @@ func (w *Workload) drain() {
 		w.state.feed(w.flights.Feed, b)
 		w.flights.Send()
 		w.enter(writeStage)
+		w.restore(number)
 		w.state.store(w.tape, b)
 		w.batches.Release()
 	}
 	w.abandon()
-}
-
-// inputs are those of a step that the model does not get through its roots or its mail.
-type inputs struct {
-	sources nn.Index
-	pairs   nn.Tensor
-	mixing  *nn.Adjacency
-}
-
-// load feeds a batch to the model.
-func (w *Workload) load(b *batch, feed *nn.Feed) (in inputs) {
-	lookup := func(table kernels.Matrix, rows []int32) nn.Tensor {
-		if table.Cols() == 0 {
-			return nn.Tensor{}
-		}
-		return w.tape.Constant(table).Expand(feed.Lookup(rows, table.Rows()))
-	}
-	featureRows := w.state.rowsOf(b, b.features)
-	edgeFeatures := func(events []int32) nn.Tensor {
-		for i := 0; len(featureRows) > 0 && i < len(events); i++ {
-			events[i] = featureRows[events[i]]
-		}
-		return lookup(w.state.features, events)
-	}
-	nodes := b.nodes
-	if m := &b.mixing; len(m.starts) > 0 {
-		nodes, in.mixing = m.nodes, feed.Edges(m.starts, m.places, m.weights, len(b.nodes))
-	}
-	nodeFeatures, below := lookup(w.nodeFeatures, nodes), len(nodes)
-	for len(w.ones) < max(len(b.levels[len(b.levels)-1].roots), len(b.mail.to)) {
-		w.ones = append(w.ones, 1)
-	}
-	ones := w.tape.Constant(feed.Floats(w.ones, 1))
-	for depth := len(b.levels) - 1; depth >= 0; depth-- {
-		l, roots := &b.levels[depth], &w.roots[depth]
-		*roots = model.Roots{
-			NodeFeatures: nodeFeatures, Distinct: feed.Index(l.distinct, below), Ones: ones.Rows(0, len(l.roots)),
-			Slots: feed.Segments(l.slotStarts, l.dropoutKeys), Neighbours: feed.Index(l.neighbours, below),
-			Ages: w.tape.Constant(feed.Times(l.ages)), EdgeFeatures: edgeFeatures(l.slotEvents),
-		}
-		if below = len(l.roots); depth+1 < len(b.levels) {
-			roots.Below = &w.roots[depth+1]
-		} else {
-			roots.Which = feed.Index(l.which, len(l.distinct))
-		}
-	}
-	w.mail = model.Deliveries{
-		To: feed.Lookup(b.mail.to, len(b.nodes)), From: feed.Lookup(b.mail.from, len(b.nodes)), Via: feed.Lookup(b.mail.via, len(b.nodes)),
-		Times: w.tape.Constant(feed.Times(b.mail.times)), EdgeFeatures: edgeFeatures(b.mail.events), Ones: ones.Rows(0, len(b.mail.to)),
-	}
-	if w.sampler.needs.idle {
-		w.roots[0].Idle = w.tape.Constant(feed.Floats(b.idle, 1))
-	}
-	if w.settings.PairFeatures {
-		in.pairs = w.tape.Constant(feed.Floats(b.pairs, graph.PairFeatures))
-	}
-	in.sources = feed.Index(b.sources, len(b.events))
-	return in
 }

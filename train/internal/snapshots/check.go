@@ -74,7 +74,7 @@ func readLabels(dataset *io.Dataset, seed uint64) (classes []int32, splits []wor
 	if classes, err = dataset.ReadLabels(); err != nil {
 		return nil, nil, err
 	}
-	if splits = splitNodes(classes, seed); !slices.Contains(splits, training) {
+	if splits = workload.SplitNodes(classes, seed); !slices.Contains(splits, training) {
 		err = errors.New("fewer than three nodes have a label, too few to split; label more")
 	}
 	return classes, splits, err

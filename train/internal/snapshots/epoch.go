@@ -112,12 +112,13 @@ func (w *Workload) Learn(epoch, step int, loss kernels.Matrix, optimiser *worklo
 		w.schedule = w.scheduleOf(epoch)
 	}
 	batch, at := step/len(w.schedule), step%len(w.schedule)
-	if at == 0 {
+	if at == 0 || w.resuming {
 		w.setFocus(training, epoch, batch)
 		w.prepare(w.mine(w.schedule), slices.Concat(w.heldOut(workload.Validation), w.mine(w.scheduleOf(epoch+1))))
-		w.loader.begin(w.shardsOf(w.mine(w.schedule)), w.settings.Prefetches())
+		w.loader.begin(w.shardsOf(w.mine(w.schedule[at:])), w.settings.Prefetches())
+		w.resuming = false
 	}
-	w.loader.deliver(at)
+	w.loader.deliver()
 	windows, total := w.mine(w.schedule[at : at+1])[0], len(slices.Concat(w.schedule[at]...))
 	if w.profiling() || epoch == 1 && w.plan.Windows.Profile != nil { // a replay keeps the profiled epoch's order of sums
 		w.timed(windows, func(window int) { w.learn([]int{window}, total, loss, nil) })
@@ -129,6 +130,17 @@ func (w *Workload) Learn(epoch, step int, loss kernels.Matrix, optimiser *worklo
 	}
 }
 
+// Suspend implements workload.Workload. Windows leave no state, but a profile is of a whole epoch.
+func (w *Workload) Suspend(int) (workload.State, bool) { return workload.State{}, !w.profiling() }
+
+// Resume implements workload.Workload.
+func (w *Workload) Resume(epoch, _ int, _ workload.State) {
+	w.schedule, w.resuming = w.scheduleOf(epoch), true
+}
+
+// Revisit implements workload.Workload.
+func (w *Workload) Revisit(workload.Split) {}
+
 // Evaluate implements workload.Workload.
 func (w *Workload) Evaluate(split workload.Split) workload.Scores {
 	var sum tally
@@ -137,9 +149,8 @@ func (w *Workload) Evaluate(split workload.Split) workload.Scores {
 		w.prepare(w.heldOut(split), w.mine(w.schedule))
 		for _, windows := range w.heldOut(split) {
 			w.run(windows, func(predictions nn.Tensor, samples []*sample) {
-				rows, cols := predictions.Shape()
-				values := make([]float32, rows*cols)
-				kernels.Download(w.Stream, values, predictions.Matrix())
+				_, cols := predictions.Shape()
+				values := workload.Download(w.Stream, nil, predictions)
 				for _, s := range samples {
 					w.task.judge(&sum, s, values[:s.rows*cols])
 					values = values[s.rows*cols:]

@@ -33,6 +33,9 @@ func (k *forecast) protocol() string {
 func missing(x float32) bool { return math.IsNaN(float64(x)) }
 
 func (k *forecast) value(t int, node int32) float32 {
+	if t >= k.store.dataset.Snapshots {
+		return float32(math.NaN())
+	}
 	snapshot, held := k.store.at(t)
 	return k.statistics.Standard(held.Features.Row(int(snapshot.Rows[node]))[0], 0)
 }

@@ -3,7 +3,6 @@ package snapshots
 import (
 	"slices"
 
-	"github.com/weftgraph/weft/internal/random"
 	"github.com/weftgraph/weft/kernels"
 	"github.com/weftgraph/weft/nn"
 	"github.com/weftgraph/weft/train/internal/workload"
@@ -22,24 +21,6 @@ func newLabels(w *Workload) task {
 		k.sizes[split]++
 	}
 	return k
-}
-
-// splitNodes deals the labelled nodes 70/15/15 at random. The others are in no split.
-func splitNodes(classes []int32, seed uint64) []workload.Split {
-	splits, key := slices.Repeat([]workload.Split{-1}, len(classes)), random.Seed(seed).For("labelled nodes")
-	var labelled []int
-	for node, class := range classes {
-		if class >= 0 {
-			labelled = append(labelled, node)
-		}
-	}
-	held := max(len(labelled)*15/100, 1)
-	for i := range labelled {
-		j := i + key.At(i).Below(len(labelled)-i)
-		labelled[i], labelled[j] = labelled[j], labelled[i]
-		splits[labelled[i]] = workload.Split(min(i/held, int(training)))
-	}
-	return splits
 }
 
 func (*labels) protocol() string {

@@ -58,14 +58,19 @@ func (k *links) predict(z nn.Tensor, which []int32, samples []*sample) nn.Tensor
 		n := s.rows / 2
 		src, dst, which = append(append(src, which[:n]...), which[:n]...), append(dst, which[n:3*n]...), which[3*n:]
 	}
-	return k.decide.Apply(nn.Sum(k.fromSrc.Apply(k.pick(z, src)), k.fromDst.Apply(k.pick(z, dst))).ReLU())
+	return k.logits(k.pick(z, src), k.pick(z, dst))
+}
+
+func (k *links) logits(src, dst nn.Tensor) nn.Tensor {
+	return k.decide.Apply(nn.Sum(k.fromSrc.Apply(src), k.fromDst.Apply(dst)).ReLU())
 }
 
 func (k *links) loss(loss kernels.Matrix, logits nn.Tensor, s *sample, weight float32) {
 	k.tape.Logistic(loss, logits, s.rows/2, weight/float32(s.rows/2))
 }
 
-func (k *links) baselines() map[string]func(*sample) []float32 {
+// seen reports whether a link occurs before snapshot t.
+func (k *links) seen(link graph.Link, t int) bool {
 	if k.firstSeen == nil { // the one thing that needs every shard
 		k.firstSeen = map[graph.Link]int{}
 		for t := 0; t < k.store.dataset.Snapshots; {
@@ -80,6 +85,12 @@ func (k *links) baselines() map[string]func(*sample) []float32 {
 			}
 		}
 	}
+	first, seen := k.firstSeen[link]
+	return seen && first < t
+}
+
+func (k *links) baselines() map[string]func(*sample) []float32 {
+	k.seen(graph.Link{}, 0) // now, while the other ranks are patient
 	byPair := func(score func(last *graph.Snapshot, link graph.Link, t int) float32) func(*sample) []float32 {
 		return func(s *sample) (scores []float32) {
 			last, _ := k.store.at(s.t - 1)
@@ -93,10 +104,7 @@ func (k *links) baselines() map[string]func(*sample) []float32 {
 	return map[string]func(*sample) []float32{
 		"persistence": byPair(func(last *graph.Snapshot, link graph.Link, _ int) float32 { return one[last.Has(link.Src, link.Dst)] }),
 		"degree":      byPair(func(last *graph.Snapshot, link graph.Link, _ int) float32 { return last.Degrees[link.Dst] }),
-		"edgebank": byPair(func(_ *graph.Snapshot, link graph.Link, t int) float32 {
-			first, seen := k.firstSeen[link]
-			return one[seen && first < t]
-		}),
+		"edgebank":    byPair(func(_ *graph.Snapshot, link graph.Link, t int) float32 { return one[k.seen(link, t)] }),
 	}
 }
 

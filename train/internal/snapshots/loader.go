@@ -12,6 +12,7 @@ type loader struct {
 	*spmd.Pipeline[*[]*stretch]
 	store   *store
 	missing [][]int // by step
+	step    int     // the next to deliver
 	latest  *graph.Topology
 }
 
@@ -36,13 +37,14 @@ func (l *loader) begin(shards [][]int, ahead bool) {
 			coming[shard], count = l.store.keeps[shard], count+1
 		}
 	}
-	l.missing, l.latest = shards, l.store.latest
+	l.missing, l.step, l.latest = shards, 0, l.store.latest
 	l.Start(len(shards), ahead && count > 0)
 }
 
-// deliver puts a step's shards in the store.
-func (l *loader) deliver(step int) {
-	read := l.Item(step)
+// deliver puts the next step's shards in the store.
+func (l *loader) deliver() {
+	read := l.Item(l.step)
+	l.step++
 	for _, held := range *read {
 		l.store.add(held)
 	}

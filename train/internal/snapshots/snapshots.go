@@ -57,6 +57,7 @@ type Workload struct {
 	planning  time.Duration
 	reads     []bool        // whether this rank's windows read a snapshot
 	schedule  plan.Schedule // of the present epoch
+	resuming  bool          // whether the next step is the first, in the middle of an epoch
 	focus     focus
 
 	marks    *workload.Marks

@@ -8,8 +8,7 @@ import (
 	"github.com/weftgraph/weft/train/internal/workload"
 )
 
-// training stands beside the held-out splits, where something is kept for all three.
-const training = workload.Test + 1
+const training = workload.Training
 
 // A sample is what one window is asked, and the right answers.
 type sample struct {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/weftgraph/weft/graph"
 	"github.com/weftgraph/weft/kernels"
 	"github.com/weftgraph/weft/spmd"
 	"github.com/weftgraph/weft/train/internal/workload"
@@ -66,10 +67,10 @@ func (b *borders) pick(table []float32, width int, nodes []int32) []float32 {
 	return picked
 }
 
-// infer passes visit the logits of each part's owned nodes. It takes all parts through one layer before the
+// infer passes visit what the first so many layers make of each part's owned nodes. It takes all parts through one layer before the
 // next, so every replica has its owner's row, and the result is that of the whole graph.
-func (w *Workload) infer(visit func(p *part, logits []float32)) {
-	for i, layer := range w.layers {
+func (w *Workload) infer(layers int, visit func(p *part, rows []float32)) {
+	for i, layer := range w.layers[:layers] {
 		below, above := w.between[(i+1)%2], &w.between[i%2]
 		for turn := range w.mine {
 			p := w.take(turn)
@@ -84,11 +85,9 @@ func (w *Workload) infer(visit func(p *part, logits []float32)) {
 				kernels.Upload(w.Stream, in, w.borders.pick(below, in.Cols(), p.Nodes))
 				x = w.tape.Constant(in)
 			}
-			out := layer(g, x).Matrix().RowRange(0, p.Owned)
-			width := out.Cols()
-			dense, values := w.tape.Matrix(p.Owned, width), make([]float32, p.Owned*width)
-			scaleInto(w.Stream, dense, 1, out, kernels.Matrix{})
-			if kernels.Download(w.Stream, values, dense); i == len(w.layers)-1 {
+			values := workload.Download(w.Stream, nil, layer(g, x).Rows(0, p.Owned))
+			width := len(values) / p.Owned
+			if i == layers-1 {
 				visit(p, values)
 				continue
 			}
@@ -97,17 +96,39 @@ func (w *Workload) infer(visit func(p *part, logits []float32)) {
 				copy((*above)[int(w.borders.rows[node])*width:], values[row*width:][:width])
 			}
 		}
-		if i < len(w.layers)-1 {
+		if i < layers-1 {
 			w.borders.complete(*above)
 		}
 	}
 }
 
+// Outlook returns what the model says, on a rank that is alone. A node's vector is the input of the last layer, if there is another.
+func (w *Workload) Outlook() *workload.Outlook {
+	byNode := func(layers int) (table graph.Features) {
+		w.infer(layers, func(p *part, rows []float32) {
+			if table.Width = len(rows) / p.Owned; table.Values == nil {
+				table.Values = make([]float32, w.dataset.Nodes*table.Width)
+			}
+			for row, node := range p.Nodes[:p.Owned] {
+				copy(table.Row(int(node)), rows[row*table.Width:])
+			}
+		})
+		return table
+	}
+	return &workload.Outlook{
+		Vectors: func() graph.Features { return byNode(max(len(w.layers)-1, 1)) },
+		Classes: func() graph.Features { return byNode(len(w.layers)) },
+	}
+}
+
+// Revisit implements workload.Workload.
+func (w *Workload) Revisit(workload.Split) { w.scores[test] = nil }
+
 // Evaluate implements workload.Workload. One pass scores both splits.
 func (w *Workload) Evaluate(split workload.Split) workload.Scores {
 	if w.scores[test] == nil {
 		classes, sums := len(w.dataset.Classes), make([]float64, 2*splits)
-		w.infer(func(p *part, logits []float32) {
+		w.infer(len(w.layers), func(p *part, logits []float32) {
 			for node, split := range p.Splits {
 				if row := logits[node*classes:][:classes]; split > training {
 					right, loss := judge(row, int(p.Labels[node]))

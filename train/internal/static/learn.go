@@ -71,3 +71,9 @@ func (w *Workload) Learn(epoch, step int, loss kernels.Matrix, optimiser *worklo
 		}
 	}
 }
+
+// Suspend implements workload.Workload. Within a round of averaging, the ranks have no one model to store.
+func (w *Workload) Suspend(int) (workload.State, bool) { return workload.State{}, !w.averages() }
+
+// Resume implements workload.Workload.
+func (w *Workload) Resume(int, int, workload.State) {}

@@ -100,7 +100,7 @@ func trained(t *testing.T, ranks int, dataset *io.Dataset, s workload.Settings, 
 func logits(t *testing.T, ranks int, dataset *io.Dataset, s workload.Settings) []float32 {
 	all := make([]float32, 3*nodes)
 	onRanks(t, ranks, dataset, s, func(w *Workload, _ *workload.Optimiser) {
-		w.infer(func(p *part, logits []float32) {
+		w.infer(len(w.layers), func(p *part, logits []float32) {
 			for row, node := range p.Nodes[:p.Owned] {
 				copy(all[3*node:], logits[3*row:][:3])
 			}

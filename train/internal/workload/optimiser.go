@@ -23,6 +23,7 @@ type Optimiser struct {
 	grads    kernels.Matrix
 	late     kernels.Matrix // the step before's gradients, with --late-gradients
 	pending  bool           // whether late holds any
+	summed   bool           // whether those are all ranks' already
 	buckets  []bucket
 	bucketOf map[*nn.Param]int
 	started  int
@@ -80,7 +81,7 @@ func (o *Optimiser) cut(params *nn.Params, size int) {
 // Lull is told that a step has stopped waiting for collectives of its own, for now. Those would
 // queue behind late gradients, so where a step has them, the gradients leave in its lulls.
 func (o *Optimiser) Lull() {
-	if o.pending && o.started < len(o.buckets) {
+	if o.pending && !o.summed && o.started < len(o.buckets) {
 		o.start()
 	}
 }
@@ -138,9 +139,26 @@ func (o *Optimiser) Step() {
 
 // Drain applies the gradients that are late.
 func (o *Optimiser) Drain() {
-	if o.pending {
-		o.Sum()
-		o.Adam.StepAlong(o.late)
-		o.pending = false
+	if late := o.Late(); late.Cols() > 0 {
+		o.Adam.StepAlong(late)
+		o.pending, o.summed = false, false
 	}
+}
+
+// Late returns the sum of the gradients that are yet to be applied. It has no columns if there are none.
+func (o *Optimiser) Late() kernels.Matrix {
+	if !o.pending {
+		return kernels.Matrix{}
+	}
+	if !o.summed {
+		o.Sum()
+		o.summed = true
+	}
+	return o.late
+}
+
+// SetLate gives back what Late returned.
+func (o *Optimiser) SetLate(values []float32) {
+	kernels.Upload(o.Stream, o.late, values)
+	o.pending, o.summed = true, true
 }

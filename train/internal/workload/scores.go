@@ -16,6 +16,9 @@ func (s Scores) Merit() float64 {
 		return -rmse
 	}
 	if accuracy, ok := s["accuracy"]; ok {
+		if auc, ok := s["auc"]; ok { // of two classes
+			return auc
+		}
 		return accuracy
 	}
 	return s["ap"]

@@ -38,7 +38,7 @@ type Settings struct {
 	Staleness    string  `json:"staleness" for:"events"`
 	Mitigation   float64 `json:"mitigation" for:"events"`
 
-	Task        string  `json:"task" for:"series"`
+	Task        string  `json:"task" for:"events series"`
 	Window      int     `json:"window" for:"series"`
 	Horizon     int     `json:"horizon" for:"series"`
 	Change      bool    `json:"change" for:"series"`
@@ -75,7 +75,7 @@ func (s Settings) Kind() string {
 	switch {
 	case s.SyncEvery != "":
 		return Static
-	case s.Task == "":
+	case s.Window == 0 && s.Horizon == 0:
 		return Events
 	}
 	return Series
@@ -112,7 +112,7 @@ func (s Settings) MarshalJSON() (_ []byte, err error) {
 func (s *Settings) UnmarshalJSON(text []byte) error {
 	type plain Settings
 	stored := plain{
-		Pipeline: true, Prefetch: true, Buckets: true, Schedule: "psg", Placement: "block", Costs: "counted",
+		Task: "links", Pipeline: true, Prefetch: true, Buckets: true, Schedule: "psg", Placement: "block", Costs: "counted",
 		Sample: "recent", SampleOn: "host", Exchange: "shard", Owners: "modulo", Staleness: "1", Mitigation: 1,
 	}
 	err := json.Unmarshal(text, &stored)

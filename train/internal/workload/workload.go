@@ -30,11 +30,31 @@ type Workload interface {
 	Replan(ctx context.Context) (news string, err error)
 	// Evaluate follows an epoch's last step: for Validation, and after that perhaps for Test.
 	Evaluate(Split) Scores
+	// Revisit follows a change of the weights that training did not make, and lets Evaluate score one split by them alone.
+	Revisit(Split)
+	// Suspend returns, on rank 0, what is needed to go on with a step above zero of the present epoch,
+	// and changes nothing that is computed. It reports whether the epoch can go on from there at all.
+	Suspend(step int) (State, bool)
+	// Resume lets steps come from that one on.
+	Resume(epoch, step int, state State)
 	Baselines(Split) map[string]Scores
 	// Tallies are this rank's counts of the work done, by name.
 	Tallies() map[string]int64
 	// Close stops what runs ahead. It waits for no other rank.
 	Close()
+}
+
+// State is the rows of a model that keeps one for each node: first as they are stored, and then the writes
+// that are pending, batch by batch. It does not depend on the number of ranks.
+type State struct {
+	Width int
+	Rows  []Rows
+}
+
+// Rows are some nodes' rows.
+type Rows struct {
+	Nodes  []int32
+	Values []float32
 }
 
 // An Averager is a workload that may train for some epochs without summing gradients.
@@ -51,11 +71,12 @@ type Rank struct {
 	Given  *plan.Plan      // to follow; nil to make one
 }
 
-// A Split is a held-out part of the data.
+// A Split is a part of the data.
 type Split int
 
-// The held-out parts.
+// The parts, the held-out ones first.
 const (
 	Validation Split = iota
 	Test
+	Training
 )

@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/weftgraph/weft/launch"
+	"github.com/weftgraph/weft/results"
+)
+
+func evalCommand() *cli.Command {
+	const links = "For the links of an event stream:"
+	text := func(name, category, usual, usage string) cli.Flag {
+		return &cli.StringFlag{Name: name, Category: category, Usage: usage, DefaultText: usual}
+	}
+	return &cli.Command{
+		Name: "eval", Usage: "score a run's best model beside baselines, under a protocol of your choice", ArgsUsage: "RUN",
+		Description: "Example: weft eval run --negatives historical --candidates all",
+		Flags: slices.Concat([]cli.Flag{
+			switchFlag("quiet", "", "print no progress"),
+			text("split", "", "test", "`WHICH` held-out split: test or val"),
+			text("task", "", "the run's", "`WHAT` to judge of a model that has learned labels from events: labels or links"),
+			text("negatives", links, "random", "the `KIND` of each event's one negative, for AP and AUC: random, historical or inductive"),
+			text("candidates", links, "20", "`WHAT` each true destination is ranked among, for MRR and hits: so many random ones, all destinations, all nodes, or a file's; write a number, all, nodes or its path"),
+			&cli.IntSliceFlag{Name: "hits", Category: links, DefaultText: "1,10", Usage: "give the share of events whose rank is at most `K`"},
+			text("visible", links, "event", "`WHAT` an event sees: event for all earlier events, or batch for earlier batches only"),
+		}, someEventFlags("Reading a file of candidates:", "time-unit", "time-format", "time-zone"), rankFlags()),
+		Action: runEval,
+	}
+}
+
+// someEventFlags returns the named ones of eventFlags, in a category of their own.
+func someEventFlags(category string, names ...string) (flags []cli.Flag) {
+	for _, flag := range eventFlags() {
+		if !slices.Contains(names, flag.Names()[0]) {
+			continue
+		}
+		switch f := flag.(type) {
+		case *cli.StringFlag:
+			f.Category = category
+		case *cli.BoolFlag:
+			f.Category = category
+		}
+		flags = append(flags, flag)
+	}
+	return flags
+}
+
+func resultsJob(c *cli.Context, console *console) results.Job {
+	return results.Job{Run: c.Args().First(), Import: eventOptions(c), Note: console.note, Progress: func(done, total int) { console.progress("scoring", done, total) }}
+}
+
+func runEval(c *cli.Context) error {
+	if err := arguments(c, 1, 1); err != nil {
+		return err
+	}
+	protocol := results.Protocol{
+		Split: c.String("split"), Task: c.String("task"), Negatives: c.String("negatives"), Candidates: c.String("candidates"), Visible: c.String("visible"),
+	}
+	if c.IsSet("hits") {
+		protocol.Hits = c.IntSlice("hits")
+	}
+	e, err := onRanks(c, func(ctx context.Context, station *launch.Station, console *console) (*results.Evaluation, error) {
+		return results.Evaluate(ctx, station.Team, resultsJob(c, console), protocol)
+	})
+	if err != nil {
+		return err
+	}
+	return show(c, e, func(w io.Writer) {
+		writeJudged(w, fmt.Sprintf("%s, epoch %d", e.Model, e.BestEpoch), e.Judged)
+		if e.NewNodes != nil {
+			fmt.Fprintf(w, "\nThe %d of these %d events that have a node which training never saw:\n", e.NewNodes.Events, e.Events)
+			writeJudged(w, e.Model, *e.NewNodes)
+		}
+		fmt.Fprintf(w, "Protocol: %s.\n", e.Protocol)
+	})
+}

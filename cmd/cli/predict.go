@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	stdio "io"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/weftgraph/weft/internal/usage"
+	"github.com/weftgraph/weft/io"
+	"github.com/weftgraph/weft/launch"
+	"github.com/weftgraph/weft/results"
+)
+
+// momentFlags are those of a command that asks a model for a table.
+func momentFlags() []cli.Flag {
+	return slices.Concat([]cli.Flag{
+		&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Value: "-", DefaultText: "CSV on standard output", Usage: "write the table to `FILE`: .csv, .tsv, .csv.gz, .parquet or .npy"},
+		switchFlag("force", "", "replace the output if it is there"),
+		switchFlag("quiet", "", "print no progress"),
+		&cli.StringFlag{Name: "nodes", DefaultText: "all", Usage: "`WHICH` nodes: a file with an id first in each row, or ids between commas"},
+		&cli.StringFlag{Name: "at", DefaultText: "the data's end", Usage: "`WHEN`: for events a time or a date; for snapshots and signals, how many of them are known"},
+		&cli.StringFlag{Name: "events", Usage: "first advance the state over a `FILE` of events that came after the run's; the run does not change"},
+	}, someEventFlags("Reading --events and --at:", "columns", "time-unit", "time-format", "time-zone", "skip-bad-rows", "edge-features", "node-features", "src-features", "dst-features"), rankFlags())
+}
+
+func moment(c *cli.Context) results.Moment {
+	return results.Moment{At: c.String("at"), Events: c.String("events"), Nodes: c.String("nodes")}
+}
+
+func predictCommand() *cli.Command {
+	return &cli.Command{
+		Name: "predict", Usage: "give next partners, forecasts or labels, under your own ids", ArgsUsage: "RUN",
+		Description: "Example: weft predict run --top 5 --new-only -o partners.csv",
+		Flags: append(momentFlags(),
+			&cli.IntFlag{Name: "top", DefaultText: "10, if the run has learned only links", Usage: "list each node's `K` likeliest next partners"},
+			switchFlag("new-only", "", "list only links that have not occurred before"),
+			&cli.StringFlag{Name: "pairs", Usage: "score the links in a `FILE` with a source and a destination first in each row"},
+		),
+		Action: func(c *cli.Context) error {
+			if c.IsSet("top") && c.Int("top") < 1 {
+				return usage.Errorf("--top is %d; make it at least 1", c.Int("top"))
+			}
+			request := results.Request{Moment: moment(c), Top: c.Int("top"), NewOnly: c.Bool("new-only"), Pairs: c.String("pairs")}
+			return answer(c, func(ctx context.Context, station *launch.Station, console *console) ([]io.Column, error) {
+				return results.Predict(ctx, station.Team, resultsJob(c, console), request)
+			})
+		},
+	}
+}
+
+func embedCommand() *cli.Command {
+	return &cli.Command{
+		Name: "embed", Usage: "give each node's vector at a time, under your own ids", ArgsUsage: "RUN",
+		Description: "Example: weft embed run --at 2004-09-01 -o vectors.parquet",
+		Flags:       momentFlags(),
+		Action: func(c *cli.Context) error {
+			return answer(c, func(ctx context.Context, station *launch.Station, console *console) ([]io.Column, error) {
+				return results.Embed(ctx, station.Team, resultsJob(c, console), moment(c))
+			})
+		},
+	}
+}
+
+// answer runs a program that makes a table, and writes that.
+func answer(c *cli.Context, program rankProgram[[]io.Column]) error {
+	path := c.String("output")
+	if err := cmp.Or(arguments(c, 1, 1), io.CheckTablePlace(path, c.Bool("force"))); err != nil {
+		return err
+	}
+	table, err := onRanks(c, func(ctx context.Context, station *launch.Station, console *console) ([]io.Column, error) {
+		if station.Team.World().Size() > 1 && slices.Contains([]string{c.String("events"), c.String("nodes"), c.String("pairs")}, "-") {
+			return nil, usage.Errorf("only one rank can read standard input; name a file, or use one rank")
+		}
+		return program(ctx, station, console)
+	})
+	if err != nil {
+		return err
+	}
+	summary := struct {
+		Rows    int              `json:"rows"`
+		Columns []string         `json:"columns"`
+		Output  string           `json:"output,omitempty"`
+		Table   []map[string]any `json:"table,omitempty"`
+	}{Rows: len(table[0].Picks)}
+	for _, column := range table {
+		summary.Columns = append(summary.Columns, column.Name)
+	}
+	if path == "-" && c.Bool("json") {
+		summary.Table = records(table)
+		return show(c, summary, nil)
+	}
+	if err := io.WriteTable(path, table); err != nil || path == "-" {
+		return err
+	}
+	summary.Output = path
+	return show(c, summary, func(w stdio.Writer) { fmt.Fprintf(w, "Wrote %d rows to %s.\n", summary.Rows, path) })
+}
+
+// records returns a table whose first column is text, row by row.
+func records(table []io.Column) []map[string]any {
+	rows := make([]map[string]any, len(table[0].Picks))
+	for i := range rows {
+		rows[i] = map[string]any{}
+		for _, c := range table {
+			switch {
+			case c.Names != nil:
+				rows[i][c.Name] = c.Names[c.Picks[i]]
+			case c.Ints != nil:
+				rows[i][c.Name] = c.Ints[i]
+			case c.Width > 0:
+				rows[i][c.Name] = c.Floats[i*c.Width:][:c.Width]
+			default:
+				rows[i][c.Name] = c.Floats[i]
+			}
+		}
+	}
+	return rows
+}

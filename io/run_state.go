@@ -1,0 +1,61 @@
+package io
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/weftgraph/weft/io/internal/disk"
+)
+
+// WriteModel stores the best model.
+func (r *Run) WriteModel(a Arrays) error { return a.write(r.path(modelFile)) }
+
+// ReadModel fills a, and returns an error that is fs.ErrNotExist if no epoch has ended.
+func (r *Run) ReadModel(a Arrays) error { return a.read(r.path(modelFile)) }
+
+// WriteCheckpoint stores all that training needs to go on. The last sound checkpoint becomes the previous one.
+func (r *Run) WriteCheckpoint(a Arrays) error {
+	if !r.fellBack {
+		if err := disk.Move(r.path(checkpointFile), r.path(previousFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	err := a.write(r.path(checkpointFile))
+	r.fellBack = r.fellBack && err != nil
+	return err
+}
+
+// ReadCheckpoint decodes the newest sound checkpoint's JSON into about, and then fills the arrays that
+// list returns. It tells warn of a damaged one that it passes over. Its error is fs.ErrNotExist if there is none.
+func (r *Run) ReadCheckpoint(about any, list func() []Array, warn func(string)) error {
+	newest := readArrays(r.path(checkpointFile), about, list)
+	if r.fellBack = newest != nil; newest == nil {
+		return nil
+	}
+	previous := readArrays(r.path(previousFile), about, list)
+	switch {
+	case errors.Is(newest, fs.ErrNotExist): // a job ended between the two
+		return previous
+	case previous != nil:
+		return newest
+	}
+	warn(fmt.Sprintf("warning: %s is damaged or unreadable, so the run goes on from the checkpoint before it", r.path(checkpointFile)))
+	return nil
+}
+
+// Verify checks the model and the newest checkpoint against their checksums. Until an epoch has ended, there may be none.
+func (r *Run) Verify() error {
+	anything := Arrays{About: new(any)}
+	for _, name := range []string{checkpointFile, modelFile} {
+		err := anything.read(r.path(name))
+		if !errors.Is(err, fs.ErrNotExist) && err != nil {
+			return err
+		}
+		if _, unfinished := os.Stat(r.path(resultFile)); err != nil && unfinished == nil {
+			return damaged(r.dir, errors.New("it has no "+name))
+		}
+	}
+	return nil
+}

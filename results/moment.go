@@ -1,0 +1,108 @@
+package results
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/weftgraph/weft/internal/usage"
+	"github.com/weftgraph/weft/io"
+	"github.com/weftgraph/weft/train"
+)
+
+// A Moment says when a model is asked, and of which nodes. Each field is the flag of the same name, and may be empty.
+type Moment struct {
+	At     string // a time, or a number of snapshots; by default the data's end
+	Events string // a file of events that came after the run's
+	Nodes  string // a file of ids, or ids between commas
+}
+
+// A scene is a run's data up to a moment.
+type scene struct {
+	ids io.IDs
+	// look passes what the model says then.
+	look func(use func(*train.Outlook) error) error
+}
+
+func (s *session) sceneAt(m Moment) (sc scene, err error) {
+	if s.ofEvents() {
+		return s.streamAt(m)
+	}
+	if err := refuse("applies to a run on events", option{"--events", m.Events != ""}, option{"a flag for reading events", s.Import != io.EventOptions{}}); err != nil {
+		return sc, err
+	}
+	snapshots := s.Dataset.Snapshots
+	if m.At != "" && snapshots == 0 {
+		return sc, refuse("does not apply to a static graph", option{"--at", true})
+	} else if m.At != "" {
+		if snapshots, err = strconv.Atoi(m.At); err != nil || snapshots < s.Settings.Window || snapshots > s.Dataset.Snapshots {
+			return sc, usage.Errorf("--at is %s; make it the number of snapshots that are known, from the window's %d to %d", m.At, s.Settings.Window, s.Dataset.Snapshots)
+		}
+	}
+	sc.look = func(use func(*train.Outlook) error) error { return s.Look(s.ctx, snapshots, use) }
+	sc.ids, err = s.Dataset.ReadIDs()
+	return sc, err
+}
+
+func (s *session) streamAt(m Moment) (sc scene, err error) {
+	ofFile := s.Import
+	if m.At != "" {
+		ofFile.TimeUnit, ofFile.TimeFormat, ofFile.TimeZone = "", "", ""
+	}
+	if err := refuse("applies only with --events", option{"a flag for reading events", m.Events == "" && ofFile != io.EventOptions{}}); err != nil {
+		return sc, err
+	}
+	set, err := s.readEvents()
+	if err == nil && m.Events != "" {
+		err = s.world.Patiently(func() error { return set.Extend(s.ctx, m.Events, s.Import, s.Note) })
+	}
+	if err != nil {
+		return sc, err
+	}
+	first, last := set.Time[0], set.Time[set.Len()-1]
+	time := last
+	if m.At != "" {
+		if time, err = set.Ticks(m.At, s.Import); err != nil {
+			return sc, fmt.Errorf("--at: %w", err)
+		}
+	}
+	if time < first {
+		return sc, usage.Errorf("--at %s is before the first event, at %.0f s; give a later time, in the file's own unit or as a date", m.At, set.Seconds(first))
+	} else if time-last > last-first {
+		s.Note(fmt.Sprintf("warning: --at is %.3g days after the last event, which is longer than all events took", set.Seconds(time-last)/86400))
+	}
+	return scene{set.IDs, func(use func(*train.Outlook) error) error {
+		return s.Replay(s.ctx, set.Events, func(replay *train.Replay) error {
+			outlook, err := replay.Outlook(s.ctx, time)
+			if err != nil {
+				return err
+			}
+			return use(outlook)
+		})
+	}}, nil
+}
+
+// nodesOf returns the nodes that a moment names on some sides, or else all there.
+func (s *session) nodesOf(m Moment, ids io.IDs, sides ...uint8) (nodes []int32, err error) {
+	if m.Nodes != "" {
+		return ids.FindNodes(s.ctx, m.Nodes, sides...)
+	}
+	for node := range int32(len(ids.Names)) {
+		if len(sides) == 2 || ids.Side(node) == sides[0] {
+			nodes = append(nodes, node)
+		}
+	}
+	return nodes, nil
+}
+
+// nodeColumns name the node of each row, and in a bipartite graph its side.
+func nodeColumns(ids io.IDs, nodes []int32) []io.Column {
+	columns := []io.Column{{Name: "node", Names: ids.Names, Picks: nodes}}
+	if ids.Sides != nil {
+		sides := make([]int32, len(nodes))
+		for i, node := range nodes {
+			sides[i] = int32(ids.Side(node))
+		}
+		columns = append(columns, io.Column{Name: "side", Names: []string{"src", "dst"}, Picks: sides})
+	}
+	return columns
+}
