@@ -94,7 +94,7 @@ func (a *Arrays) readAll(path string) error {
 		f.Refuse(json.Unmarshal(hdf5.Read[uint8](f, "about"), a.About))
 		for _, name := range f.Names() {
 			if name != "about" {
-				a.List = append(a.List, Array{name, f.Cols(name), hdf5.Read[float32](f, name)})
+				a.List = append(a.List, Array{Name: name, Cols: f.Cols(name), Values: hdf5.Read[float32](f, name)})
 			}
 		}
 	}))

@@ -85,7 +85,8 @@ func TestFailuresInTraining(t *testing.T) {
 	}
 	weft(t, quick(t, file, "-o", run, "--force")...).expect(1, "notes.txt is not weft's")
 	os.Remove(filepath.Join(run, "model.h5"))
-	weft(t, "train", "-o", run, "--resume").expect(1, "it has no model.h5")
+	weft(t, "info", run).expect(1, "it has no model.h5")
+	os.Remove(filepath.Join(run, "checkpoint.previous.h5"))
 	if err := os.Truncate(filepath.Join(run, "checkpoint.h5"), 5000); err != nil {
 		t.Fatal(err)
 	}
@@ -129,7 +130,9 @@ func TestSignalsEndAllRanks(t *testing.T) {
 	}{
 		"killed rank":    {1, syscall.SIGKILL, "rank 1 ended on signal 9"},
 		"frozen rank":    {0, syscall.SIGSTOP, "for rank 0, which has gone silent"},
-		"interrupt":      {-1, syscall.SIGINT, "interrupted"},
+		"interrupt":      {-1, syscall.SIGINT, "weft: stopped on request"},
+		"warned rank":    {1, syscall.SIGUSR1, "weft: stopped on request"},
+		"terminated":     {-1, syscall.SIGTERM, "weft: stopped on request"},
 		"killed starter": {-1, syscall.SIGKILL, ""},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -1,9 +1,14 @@
 package score
 
 import (
+	"bytes"
+	"encoding/json"
 	"math"
 	"math/rand/v2"
+	"os/exec"
 	"testing"
+
+	"github.com/weftgraph/weft/internal/need"
 )
 
 // bruteForce follows the definitions pair by pair.
@@ -46,5 +51,39 @@ func TestRankingMatchesBruteForce(t *testing.T) {
 		if wantAP, wantAUC := bruteForce(positives, negatives); math.Abs(ap-wantAP)+math.Abs(auc-wantAUC) > 1e-12 {
 			t.Fatalf("%v against %v: got %v and %v, want %v and %v", positives, negatives, ap, auc, wantAP, wantAUC)
 		}
+	}
+}
+
+func TestRankingEqualsScikitLearnWithTies(t *testing.T) {
+	draw, lists := rand.New(rand.NewPCG(3, 4)), [][2][]float32{}
+	for _, levels := range []int{1, 2, 7, 1000} {
+		var list [2][]float32
+		for i := range 300 {
+			list[i%3/2] = append(list[i%3/2], float32(draw.IntN(levels)-i%3/2*draw.IntN(levels)/2))
+		}
+		lists = append(lists, list)
+	}
+	python := exec.Command(need.Tool(t, "peers", "bin/python"), "-c", `
+import json, sys
+from sklearn.metrics import average_precision_score, roc_auc_score
+print(json.dumps([[f([1] * len(p) + [0] * len(n), p + n) for f in (average_precision_score, roc_auc_score)] for p, n in json.load(sys.stdin)]))`)
+	text, _ := json.Marshal(lists)
+	python.Stdin = bytes.NewReader(text)
+	text, err := python.Output()
+	var want [][2]float64
+	if err != nil || json.Unmarshal(text, &want) != nil {
+		t.Fatal(err, string(text))
+	}
+	for i, list := range lists {
+		if ap, auc := Ranking(list[0], list[1]); math.Abs(ap-want[i][0])+math.Abs(auc-want[i][1]) > 1e-12 {
+			t.Errorf("got %v and %v, want %v", ap, auc, want[i])
+		}
+	}
+}
+
+func TestRanksCountTiesHalf(t *testing.T) {
+	ranks := []float64{Rank(2, []float32{1, 2, 3, 2, 2}), Rank(5, []float32{1}), Rank(0, nil), Rank(0, []float32{1})}
+	if mrr := MeanReciprocal(ranks); ranks[0] != 3.5 || math.Abs(mrr-(1/3.5+2.5)/4) > 1e-15 || Hits(ranks, 2) != 0.75 {
+		t.Errorf("got %v, with an MRR of %v", ranks, mrr)
 	}
 }

@@ -76,9 +76,9 @@ func checkParity(t *testing.T, base string) {
 		defer w.Close()
 		for step := range paritySteps {
 			var logits []float32
-			w.run(step, func(z nn.Tensor, b *batch) {
-				logits = worktest.Download(w.Stream, z.Matrix())
-				w.differentiate(loss, z, b, nil)
+			w.run(step, func(out outputs, b *batch) {
+				logits = worktest.Download(w.Stream, out.links.Matrix())
+				w.differentiate(loss, out, b, nil)
 			})
 			got := w.byName(w.params.Grads())
 			got["logits"] = logits

@@ -65,7 +65,7 @@ func runErrand(path string) error {
 		return err
 	}
 	if spawn, _ := launch.MustSpawn(e.Spawn); spawn {
-		if status, err := launch.Spawn(context.Background(), e.Spawn); status != 0 {
+		if status, err := launch.Spawn(e.Spawn); status != 0 {
 			return fmt.Errorf("status %d: %w", status, err)
 		}
 		return nil

@@ -51,7 +51,7 @@ func (s *serial) step(span plan.Span, epoch int, version [][]float32) (logits []
 	z, n := s.model.Embed(state, &s.roots[0]), span.Len()
 	scores := s.model.Score(z.Rows(0, n).Expand(in.sources), z.Rows(n, 3*n), in.pairs)
 	if kernels.Run(s.Stream, kernels.Sum{Out: s.loss}); epoch > 0 {
-		s.differentiate(s.loss, scores, b, nil)
+		s.differentiate(s.loss, outputs{links: scores}, b, nil)
 	}
 	return worktest.Download(s.Stream, scores.Matrix()), next
 }
@@ -59,15 +59,15 @@ func (s *serial) step(span plan.Span, epoch int, version [][]float32) (logits []
 // epoch trains, and then scores the validation split on exact state.
 func (s *serial) epoch() (taken steps) {
 	adam, size := nn.NewAdam(s.params, s.settings.LearningRate), s.settings.Batch
-	for i := range s.training.Batches(size) {
-		_, next := s.step(s.training.Batch(i, size), 1, s.versions[max(i+1-s.lag, 0)])
+	for i := range s.spans[workload.Training].Batches(size) {
+		_, next := s.step(s.spans[workload.Training].Batch(i, size), 1, s.versions[max(i+1-s.lag, 0)])
 		s.versions, taken = append(s.versions, next), append(taken, s.byName(s.params.Grads()))
 		taken[i]["loss"] = worktest.Download(s.Stream, s.loss)
 		adam.Step()
 	}
 	var positives, negatives []float32
-	for i := range s.heldOut[0].Batches(size) {
-		logits, next := s.step(s.heldOut[0].Batch(i, size), 0, s.versions[len(s.versions)-1])
+	for i := range s.spans[0].Batches(size) {
+		logits, next := s.step(s.spans[0].Batch(i, size), 0, s.versions[len(s.versions)-1])
 		s.versions, positives, negatives = append(s.versions, next), append(positives, logits[:len(logits)/2]...), append(negatives, logits[len(logits)/2:]...)
 	}
 	return append(taken, map[string][]float32{"logits": append(positives, negatives...)})
@@ -78,7 +78,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 		alone(t, func(rank workload.Rank) {
 			s := newSerial(rank, generated(100), tiny(name), 1)
 			s.epoch()
-			worktest.CheckGradients(t, s.Stream, s.params, s.loss, func() { s.step(s.training.Batch(2, 20), 1, s.versions[2]) })
+			worktest.CheckGradients(t, s.Stream, s.params, s.loss, func() { s.step(s.spans[workload.Training].Batch(2, 20), 1, s.versions[2]) })
 		})
 	}
 }
