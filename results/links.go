@@ -77,7 +77,7 @@ func (j *judge) judgeBatch(batch plan.Span) error {
 	var questions []train.Question
 	var logits []float32
 	for event, pairs := batch.From, 0; event < batch.To; event++ {
-		q := train.Question{Event: event, Horizon: j.stream.Earlier(event), Src: j.stream.Src[event], Dsts: []int32{j.stream.Dst[event]}}
+		q := train.Question{Event: event, Horizon: j.stream.Earlier(event), Src: j.stream.Src[event], Dsts: []int32{j.stream.Dst[event]}, Own: true}
 		if j.byBatch {
 			q.Horizon = min(q.Horizon, batch.From)
 		}
@@ -146,7 +146,7 @@ func (s *session) judgeLinks(e *Evaluation, split train.Split, p Protocol) error
 	}
 	j, caveat := &judge{stream: set.Events, byBatch: p.Visible == "batch"}, ""
 	var all, ofNewNodes []int
-	if err := s.Replay(s.ctx, set.Events, func(replay *train.Replay) (err error) {
+	if err := s.Replay(set.Events, func(replay *train.Replay) (err error) {
 		history, trained := replay.History(), replay.Span(train.Validation).From
 		j.replay, j.span, caveat = replay, replay.Span(split), replay.Caveat()
 		if j.candidates, err = s.newCandidates(cmp.Or(p.Candidates, defaultCandidates), set, j.span); err != nil {

@@ -71,7 +71,7 @@ func (s *session) streamAt(m Moment) (sc scene, err error) {
 		s.Note(fmt.Sprintf("warning: --at is %.3g days after the last event, which is longer than all events took", set.Seconds(time-last)/86400))
 	}
 	return scene{set.IDs, func(use func(*train.Outlook) error) error {
-		return s.Replay(s.ctx, set.Events, func(replay *train.Replay) error {
+		return s.Replay(set.Events, func(replay *train.Replay) error {
 			outlook, err := replay.Outlook(s.ctx, time)
 			if err != nil {
 				return err

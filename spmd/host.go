@@ -10,6 +10,9 @@ import (
 
 // Barrier returns when every rank has called it.
 func (w *World) Barrier() {
+	if w.size == 1 {
+		return
+	}
 	w.do(func() error {
 		clear(w.exchange.send)
 		clear(w.exchange.recv)

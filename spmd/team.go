@@ -88,6 +88,13 @@ func (w *World) NewTeam(device *kernels.Device, direct Direct) *Team {
 	return t
 }
 
+// Alone returns a team of this rank's device and no other, which ends when this one's world does.
+func (t *Team) Alone() *Team {
+	w := Alone()
+	w.ctx = t.world.ctx
+	return &Team{world: w, stream: t.Device().NewCopyStream()}
+}
+
 // Check returns an error if a wait for something outside the world should end: because a rank
 // has failed, or because the deadline has passed.
 func (w *World) Check(what string, waited time.Duration) error {

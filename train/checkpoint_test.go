@@ -121,7 +121,9 @@ func TestRunsGoOnFromWithinAnEpochWithTheSameBits(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			want, job := must(onRanks(t.Context(), c.ranks, newJob(t, c.input, c.choose))), newJob(t, c.input, c.choose)
-			job.CheckpointSteps = 2
+			if job.CheckpointSteps = 2; c.input == static {
+				job.CheckpointSteps = 1
+			}
 			within := false
 			job.Note = func(text string) { within = within || strings.HasPrefix(text, "resuming epoch") }
 			for attempt := range 40 {

@@ -103,18 +103,15 @@ func (s *Saved) Score(ctx context.Context, split Split) (scores Scores, baseline
 }
 
 // alone runs work on this rank's device as if there were no others, who wait for it patiently.
-func (s *Saved) alone(ctx context.Context, work func(ctx context.Context, rank workload.Rank) error) error {
+func (s *Saved) alone(work func(workload.Rank) error) error {
 	return s.team.World().Patiently(func() error {
-		device, world := s.team.Device(), spmd.Alone()
-		return world.Run(ctx, 0, func(ctx context.Context) error {
-			return work(ctx, workload.Rank{Team: world.NewTeam(device, nil), Stream: device.NewStream()})
-		}, func(error) {})
+		return work(workload.Rank{Team: s.team.Alone(), Stream: s.team.Device().NewStream()})
 	})
 }
 
 // Replay lets use replay the run's stream, which may have been extended. It takes over the stream's features.
-func (s *Saved) Replay(ctx context.Context, stream *graph.Events, use func(*Replay) error) error {
-	return s.alone(ctx, func(_ context.Context, rank workload.Rank) error {
+func (s *Saved) Replay(stream *graph.Events, use func(*Replay) error) error {
+	return s.alone(func(rank workload.Rank) error {
 		labels, err := events.ReadLabels(s.Dataset, s.Settings)
 		if err != nil {
 			return err
@@ -129,7 +126,7 @@ func (s *Saved) Replay(ctx context.Context, stream *graph.Events, use func(*Repl
 
 // Look lets use see what the model says of a static graph, or of a series after so many snapshots.
 func (s *Saved) Look(ctx context.Context, snapshot int, use func(*Outlook) error) error {
-	return s.alone(ctx, func(ctx context.Context, rank workload.Rank) error {
+	return s.alone(func(rank workload.Rank) error {
 		work, err := load(ctx, rank, s.Dataset, s.Settings, nil)
 		if err != nil {
 			return err

@@ -127,6 +127,7 @@ type Question struct {
 	Event, Horizon int
 	Src            int32
 	Dsts           []int32
+	Own            bool // whether the first link is the event itself
 }
 
 // Score appends the answers to some questions, one after the other. The state must hold no event from their horizons on.
@@ -151,7 +152,7 @@ func (r *Replay) Score(logits []float32, questions []Question) []float32 {
 			if i == 0 || len(sources) == 0 {
 				sources = append(sources, at(q.Src, 0, q.Src == w.stream.Src[q.Event]))
 			}
-			destinations = append(destinations, at(dst, 1, i == 0 && dst == w.stream.Dst[q.Event] && q.Src == w.stream.Src[q.Event]))
+			destinations = append(destinations, at(dst, 1, i == 0 && q.Own))
 			b.sources, b.pairs = append(b.sources, int32(len(sources)-1)), w.sampler.appendPair(b.pairs, q.Src, destinations[len(destinations)-1])
 			if len(sources)+len(destinations) >= r.mostRoots() {
 				flush()
