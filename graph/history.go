@@ -3,13 +3,14 @@ package graph
 import (
 	"math"
 	"slices"
+	"unsafe"
 )
 
 // A History answers what had happened before some point in a stream. Every question takes a
 // horizon, and sees only the events numbered below it; [Events.Earlier] gives the horizon of an
 // event's time. It costs 16 bytes an event.
 type History struct {
-	events *Events
+	Events *Events
 
 	nodeStarts []int
 	byNode     []int32 // each node's events in order; a loop stands twice
@@ -20,11 +21,39 @@ type History struct {
 
 // NewHistory indexes a stream.
 func NewHistory(e *Events) *History {
-	h := &History{
-		events:     e,
-		nodeStarts: offsets(e.Nodes, e.Src, e.Dst), byNode: make([]int32, 2*e.Len()),
-		pairStarts: offsets(e.Nodes, e.Src), byPair: make([]uint64, e.Len()),
-	}
+	h := &History{Events: e}
+	h.lay(make([]byte, 16*(e.Nodes+1+e.Len())), e.Nodes, e.Len())
+	h.Index()
+	return h
+}
+
+// HistoryBytes is the size of a history with the ends and times of its events.
+func HistoryBytes(nodes, events int) int { return 16*(nodes+1) + 32*events }
+
+// HistoryIn lays a history and its events over memory, which may hold them already. Otherwise, fill the events and call [History.Index].
+func HistoryIn(memory []byte, nodes, events int) *History {
+	h := &History{Events: &Events{Nodes: nodes, Time: cut[int64](&memory, events), Src: cut[int32](&memory, events), Dst: cut[int32](&memory, events)}}
+	h.lay(memory, nodes, events)
+	return h
+}
+
+func (h *History) lay(memory []byte, nodes, events int) {
+	h.nodeStarts, h.pairStarts = cut[int](&memory, nodes+1), cut[int](&memory, nodes+1)
+	h.byPair, h.byNode = cut[uint64](&memory, events), cut[int32](&memory, 2*events)
+}
+
+// cut takes n elements off the front of some memory.
+func cut[T int | int32 | int64 | uint64](memory *[]byte, n int) []T {
+	front := unsafe.Pointer(unsafe.SliceData(*memory))
+	*memory = (*memory)[n*int(unsafe.Sizeof(T(0))):]
+	return unsafe.Slice((*T)(front), n)
+}
+
+// Index fills an index that is all zeros.
+func (h *History) Index() {
+	e := h.Events
+	countStarts(h.nodeStarts, e.Src, e.Dst)
+	countStarts(h.pairStarts, e.Src)
 	nextNode, nextPair := slices.Clone(h.nodeStarts), slices.Clone(h.pairStarts)
 	for event, src := range e.Src {
 		for _, node := range [2]int32{src, e.Dst[event]} {
@@ -37,21 +66,18 @@ func NewHistory(e *Events) *History {
 	for src := range e.Nodes {
 		slices.Sort(h.byPair[h.pairStarts[src]:h.pairStarts[src+1]])
 	}
-	return h
 }
 
-// offsets returns where each node's entries start, if each mention in the lists is an entry.
-func offsets(nodes int, lists ...[]int32) []int {
-	starts := make([]int, nodes+1)
+// countStarts finds where each node's entries start, if each mention in the lists is an entry.
+func countStarts(starts []int, lists ...[]int32) {
 	for _, list := range lists {
 		for _, node := range list {
 			starts[node+1]++
 		}
 	}
-	for node := range nodes {
+	for node := range len(starts) - 1 {
 		starts[node+1] += starts[node]
 	}
-	return starts
 }
 
 func pairKey(dst int32, event int) uint64 { return uint64(dst)<<32 | uint64(event) }
@@ -104,7 +130,7 @@ const PairFeatures = 9
 // Each value spans about 0 to 4, so that Adam's small steps can weigh it within an epoch.
 // Recency falls with the logarithm of the age, to zero at an age of e^logSpan seconds.
 func (h *History) AppendPair(to []float32, u, v int32, time int64, horizon int, logSpan float64) []float32 {
-	e, ofV := h.events, h.Of(v, horizon)
+	e, ofV := h.Events, h.Of(v, horizon)
 	appendPast := func(count, latest int) {
 		recency := 0.0
 		if count > 0 {

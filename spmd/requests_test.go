@@ -5,54 +5,72 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/weftgraph/weft/spmd"
 )
 
-// The ranks drift apart by several boundaries, and ask at any time.
-func TestRanksMeetAtOneBoundary(t *testing.T) {
-	const ranks = 4
+func onGoroutines(t *testing.T, ranks int, program func(*spmd.World) error) {
 	segment, err := spmd.NewSegment(ranks)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer segment.Close()
 	var group sync.WaitGroup
-	met := make([]map[int]spmd.Request, ranks)
 	for rank := range ranks {
 		world, err := spmd.Attach(segment, rank, ranks)
 		if err != nil {
 			t.Fatal(err)
 		}
-		met[rank] = map[int]spmd.Request{}
 		group.Go(func() {
-			_ = world.Run(t.Context(), time.Minute, func(context.Context) error {
-				draw := rand.New(rand.NewPCG(1, uint64(rank)))
-				for step := 0; ; step++ {
-					if time.Sleep(time.Duration(draw.IntN(400*(rank+1))) * time.Microsecond); draw.IntN(20) == 0 {
-						world.Ask(spmd.Checkpoint)
-					}
-					if rank == 2 && len(met[rank]) == 8 {
-						world.Ask(spmd.Stop)
-					}
-					if request := world.Boundary(); request != 0 {
-						met[rank][step] = request
-					}
-					if met[rank][step]&spmd.Stop != 0 {
-						return nil
-					} else if step%16 == 0 {
-						world.Barrier()
-					}
-				}
-			}, func(err error) { t.Error(err) })
+			_ = world.Run(t.Context(), time.Minute, func(context.Context) error { return program(world) }, func(err error) { t.Error(err) })
 		})
 	}
 	group.Wait()
-	for rank := range ranks {
+}
+
+// The ranks drift apart by several boundaries, and ask at any time.
+func TestRanksMeetAtOneBoundary(t *testing.T) {
+	met := []map[int]spmd.Request{{}, {}, {}, {}}
+	onGoroutines(t, len(met), func(world *spmd.World) error {
+		rank := world.Rank()
+		draw := rand.New(rand.NewPCG(1, uint64(rank)))
+		for step := 0; ; step++ {
+			if time.Sleep(time.Duration(draw.IntN(400*(rank+1))) * time.Microsecond); draw.IntN(20) == 0 {
+				world.Ask(spmd.Checkpoint)
+			}
+			if rank == 2 && len(met[rank]) == 8 {
+				world.Ask(spmd.Stop)
+			}
+			if request := world.Boundary(); request != 0 {
+				met[rank][step] = request
+			}
+			if met[rank][step]&spmd.Stop != 0 {
+				return nil
+			} else if step%16 == 0 {
+				world.Barrier()
+			}
+		}
+	})
+	for rank := range met {
 		if !reflect.DeepEqual(met[rank], met[0]) || len(met[0]) < 9 {
 			t.Errorf("rank %d met at %v, and rank 0 at %v", rank, met[rank], met[0])
 		}
 	}
+}
+
+func TestRanksOfAHostShareOneCopy(t *testing.T) {
+	var fills atomic.Int32
+	onGoroutines(t, 3, func(world *spmd.World) error {
+		memory, err := world.Share(1<<16, func(memory []byte) error {
+			memory[60000] = byte(40 + fills.Add(1))
+			return nil
+		})
+		if err == nil && memory[60000] != 41 {
+			t.Errorf("rank %d reads %d", world.Rank(), memory[60000])
+		}
+		return err
+	})
 }

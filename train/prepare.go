@@ -88,8 +88,13 @@ func checkEvents(data io.Data, settings Settings, given []string, replayed *plan
 	var stream *graph.Events
 	if set, imported := data.(*io.EventSet); imported {
 		stream = set.Events
-	} else if stream, err = data.(*io.Dataset).ReadShare(0, graph.MaxEvents); err != nil {
-		return err
+	} else {
+		dataset := data.(*io.Dataset)
+		stream = &graph.Events{Src: make([]int32, dataset.Events), Dst: make([]int32, dataset.Events), Time: make([]int64, dataset.Events)}
+		stream.EdgeFeatures.Width, stream.NodeFeatures.Width = dataset.EdgeFeatures, dataset.NodeFeatures
+		if err := dataset.FillEvents(stream); err != nil {
+			return err
+		}
 	}
 	labels, err := events.ReadLabels(data.(events.LabelSource), settings)
 	if err == nil && replayed != nil {

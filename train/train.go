@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"syscall"
 	"time"
@@ -84,6 +85,7 @@ func Run(ctx context.Context, team *spmd.Team, deviceKind string, job Job) (*Res
 			return nil, err
 		}
 		defer locked.Unlock()
+		debug.FreeOSMemory() // of the import and the checks
 	} else {
 		job.Note, job.Warn, job.Step, job.Epoch = func(string) {}, func(string) {}, func(int, int, int) {}, func(Epoch, bool) {}
 	}
@@ -163,7 +165,7 @@ func load(ctx context.Context, rank workload.Rank, dataset *io.Dataset, settings
 	if dataset.Kind != "events" {
 		return snapshots.New(ctx, rank, dataset, settings)
 	}
-	stream, err := dataset.ReadShare(rank.Team.World().Rank(), rank.Team.World().Size())
+	history, err := events.ReadHistory(rank.Team.World(), dataset)
 	if err != nil {
 		return nil, err
 	}
@@ -171,7 +173,7 @@ func load(ctx context.Context, rank workload.Rank, dataset *io.Dataset, settings
 	if err != nil {
 		return nil, err
 	}
-	return events.New(rank, stream, labels, settings, statistics)
+	return events.New(rank, history, labels, settings, statistics)
 }
 
 // agree checks that all ranks have the same things.

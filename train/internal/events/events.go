@@ -1,6 +1,6 @@
 // Package events trains and evaluates a model of an event stream.
 //
-// Every rank holds the stream and its index. A batch's events are dealt to the ranks, and each node's
+// Every host holds the stream and its index. A batch's events are dealt to the ranks, and each node's
 // row is held by its owner, or by all. For each batch, a rank
 //
 //  1. samples its events' roots and neighbours, and lists the distinct nodes (batch.go, levels.go);
@@ -80,16 +80,16 @@ func split(stream *graph.Events) (spans, error) {
 
 // New sets a rank up. All ranks call it together. It takes over the stream's features, of which those
 // of the edges are this rank's share. Without statistics, it measures them on the training split.
-func New(rank workload.Rank, stream *graph.Events, labels *Labels, settings workload.Settings, statistics *Statistics) (*Workload, error) {
-	spans, err := split(stream)
+func New(rank workload.Rank, history *graph.History, labels *Labels, settings workload.Settings, statistics *Statistics) (*Workload, error) {
+	spans, err := split(history.Events)
 	if err != nil {
 		return nil, err
 	}
-	return open(rank, stream, spans, labels, settings, statistics)
+	return open(rank, history, spans, labels, settings, statistics)
 }
 
-func open(rank workload.Rank, stream *graph.Events, spans spans, labels *Labels, settings workload.Settings, statistics *Statistics) (_ *Workload, err error) {
-	world, device, val := rank.Team.World(), rank.Stream.Device(), spans[workload.Training].To
+func open(rank workload.Rank, history *graph.History, spans spans, labels *Labels, settings workload.Settings, statistics *Statistics) (_ *Workload, err error) {
+	stream, world, device, val := history.Events, rank.Team.World(), rank.Stream.Device(), spans[workload.Training].To
 	w := &Workload{
 		Rank: rank, settings: settings, plan: plan.ForEvents(world.Size()), stream: stream, spans: spans,
 		params: nn.NewParams(rank.Stream, settings.Seed), flights: workload.NewFlights(rank.Stream), slots: []*batch{{}},
@@ -103,7 +103,7 @@ func open(rank workload.Rank, stream *graph.Events, spans spans, labels *Labels,
 	}
 	w.params.Place()
 	w.tape, w.roots = nn.NewTape(w.params), make([]model.Roots, needs.layers)
-	history, longest := graph.NewHistory(stream), 0
+	longest := 0
 	for node := range int32(stream.Nodes) {
 		longest = max(longest, len(history.Of(node, stream.Len())))
 	}

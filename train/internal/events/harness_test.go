@@ -67,7 +67,7 @@ func mustNew(rank workload.Rank, stream *graph.Events, settings workload.Setting
 	for event := world.Rank(); event < stream.Len(); event += world.Size() {
 		share.EdgeFeatures.Values = append(share.EdgeFeatures.Values, stream.EdgeFeatures.Row(event)...)
 	}
-	w, err := New(rank, share, nil, settings, statistics)
+	w, err := New(rank, graph.NewHistory(share), nil, settings, statistics)
 	if err != nil {
 		panic(err)
 	}

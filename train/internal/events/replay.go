@@ -35,7 +35,7 @@ func NewReplay(rank workload.Rank, stream *graph.Events, trained int, labels *La
 		return nil, nil, err
 	}
 	s.Exchange, s.Owners, s.Staleness, s.Pipeline = "shard", "modulo", "1", false
-	w, err := open(rank, stream, spans, labels, s, statistics)
+	w, err := open(rank, graph.NewHistory(stream), spans, labels, s, statistics)
 	if err != nil {
 		return nil, nil, err
 	}
