@@ -1,6 +1,7 @@
 package io
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -8,26 +9,34 @@ import (
 	"unsafe"
 
 	"github.com/weftgraph/weft/graph"
+	"github.com/weftgraph/weft/internal/scratch"
 	"github.com/weftgraph/weft/io/internal/hdf5"
 )
 
 // Describe returns the manifest that the events would have, without its shards.
-func (s *EventSet) Describe() Manifest {
-	h := sha256.New()
-	fmt.Fprintln(h, s.Len(), s.Nodes, s.TicksPerSecond, s.EdgeFeatures.Width, s.NodeFeatures.Width, len(s.IDs.Sides))
-	digest(h, s.Src)
-	digest(h, s.Dst)
-	digest(h, s.Time)
-	digest(h, s.EdgeFeatures.Values)
+func (s *EventSet) Describe() Manifest { return s.columns().describe() }
+
+func (e *eventColumns) describe() Manifest {
+	s, events, h := e.rest, e.time.Len(), sha256.New()
+	fmt.Fprintln(h, events, s.Nodes, s.TicksPerSecond, e.features.Width, s.NodeFeatures.Width, len(s.IDs.Sides))
+	digestColumn(h, e.src)
+	digestColumn(h, e.dst)
+	digestColumn(h, e.time)
+	digestColumn(h, e.features)
 	digest(h, s.NodeFeatures.Values)
 	s.IDs.digest(h)
+	first := e.time.Rows(0, 1)[0]
 	return Manifest{
-		Stamp: datasetFormat.stamp(), Kind: "events", Nodes: s.Nodes, Events: s.Len(),
-		TimeSpanSeconds: s.Seconds(s.Time[s.Len()-1] - s.Time[0]), TicksPerSecond: s.TicksPerSecond,
-		Bipartite: s.IDs.Sides != nil, EdgeFeatures: s.EdgeFeatures.Width, NodeFeatures: s.NodeFeatures.Width,
-		Classes: s.NodeLabels.Classes, EventClasses: s.EventLabels.Classes, LabelFingerprint: s.labelFingerprint(), SkippedRows: s.skipped,
+		Stamp: datasetFormat.stamp(), Kind: "events", Nodes: s.Nodes, Events: events,
+		TimeSpanSeconds: s.Seconds(e.time.Rows(events-1, events)[0] - first), TicksPerSecond: s.TicksPerSecond,
+		Bipartite: s.IDs.Sides != nil, EdgeFeatures: e.features.Width, NodeFeatures: s.NodeFeatures.Width,
+		Classes: s.NodeLabels.Classes, EventClasses: s.EventLabels.Classes, LabelFingerprint: e.labelFingerprint(), SkippedRows: s.skipped,
 		Fingerprint: fmt.Sprintf("%x", h.Sum(nil)),
 	}
+}
+
+func digestColumn[T hdf5.Element](h hash.Hash, c *scratch.Column[T]) {
+	c.Each(func(_ int, values []T) { digest(h, values) })
 }
 
 // digest hashes values as they lie in memory, which is little-endian wherever weft runs.
@@ -62,25 +71,33 @@ func (ids IDs) write(f *hdf5.File, from, to int) {
 
 // Save writes the events as a dataset.
 func (s *EventSet) Save(ctx context.Context, dir string, force bool) (*Dataset, error) {
-	d := &Dataset{s.Describe(), dir}
-	return d.write(force, func(scratch string) error {
-		err := d.writeTable(ctx, scratch, "events", s.Len(), 16+4*d.EdgeFeatures, func(f *hdf5.File, from, to int) {
-			hdf5.Write(f, "src", s.Src[from:to], 0)
-			hdf5.Write(f, "dst", s.Dst[from:to], 0)
-			hdf5.Write(f, "time", s.Time[from:to], 0)
-			writeFeatures(f, s.EdgeFeatures, from, to)
+	d := &Dataset{dir: dir}
+	return d.write(force, func(dir string) error { return s.columns().write(ctx, &d.Manifest, dir) })
+}
+
+// write puts the shards in a folder, and fills their manifest.
+func (e *eventColumns) write(ctx context.Context, m *Manifest, dir string) error {
+	*m = e.describe()
+	s := e.rest
+	err := m.writeTable(ctx, dir, "events", m.Events, 16+4*m.EdgeFeatures, func(f *hdf5.File, from, to int) {
+		hdf5.Write(f, "src", e.src.Rows(from, to), 0)
+		hdf5.Write(f, "dst", e.dst.Rows(from, to), 0)
+		hdf5.Write(f, "time", e.time.Rows(from, to), 0)
+		writeFeatures(f, graph.Features{Width: m.EdgeFeatures, Values: e.features.Rows(from, to)}, 0, to-from)
+		f.Refuse(e.space.Err())
+	})
+	if err == nil {
+		err = m.writeTable(ctx, dir, labelTable, e.labels.Len(), 4, func(f *hdf5.File, from, to int) {
+			hdf5.Write(f, "label", e.labels.Rows(from, to), 0)
 		})
-		if err == nil {
-			err = d.writeEventLabels(ctx, scratch, s.EventLabels)
-		}
-		if err != nil {
-			return err
-		}
-		return d.writeTable(ctx, scratch, "nodes", s.Nodes, 24+4*d.NodeFeatures, func(f *hdf5.File, from, to int) {
-			s.IDs.write(f, from, to)
-			s.NodeLabels.write(f, from, to)
-			writeFeatures(f, s.NodeFeatures, from, to)
-		})
+	}
+	if err = cmp.Or(e.space.Err(), err); err != nil {
+		return err
+	}
+	return m.writeTable(ctx, dir, "nodes", s.Nodes, 24+4*m.NodeFeatures, func(f *hdf5.File, from, to int) {
+		s.IDs.write(f, from, to)
+		s.NodeLabels.write(f, from, to)
+		writeFeatures(f, s.NodeFeatures, from, to)
 	})
 }
 

@@ -1,7 +1,6 @@
 package io
 
 import (
-	"context"
 	"crypto/sha256"
 	"fmt"
 
@@ -12,15 +11,15 @@ import (
 // a stream is the same data for link prediction with them and without.
 const labelTable = "labels"
 
-func (s *EventSet) labelFingerprint() string {
+func (e *eventColumns) labelFingerprint() string {
+	s, h := e.rest, sha256.New()
 	if s.EventLabels.Classes == nil && s.NodeLabels.Classes == nil {
 		return ""
 	}
-	h := sha256.New()
-	for _, labels := range []Labels{s.EventLabels, s.NodeLabels} {
-		fmt.Fprintf(h, "%q\n", labels.Classes)
-		digest(h, labels.Values)
-	}
+	fmt.Fprintf(h, "%q\n", s.EventLabels.Classes)
+	digestColumn(h, e.labels)
+	fmt.Fprintf(h, "%q\n", s.NodeLabels.Classes)
+	digest(h, s.NodeLabels.Values)
 	return fmt.Sprintf("%x", h.Sum(nil))
 }
 
@@ -28,10 +27,6 @@ func (l Labels) write(f *hdf5.File, from, to int) {
 	if l.Classes != nil {
 		hdf5.Write(f, "label", l.Values[from:to], 0)
 	}
-}
-
-func (d *Dataset) writeEventLabels(ctx context.Context, dir string, l Labels) error {
-	return d.writeTable(ctx, dir, labelTable, len(l.Values), 4, l.write)
 }
 
 // ReadAllLabels returns the labels of a stream's nodes and events, as far as it has any.
@@ -60,7 +55,7 @@ func (d *Dataset) fillLabels(s *EventSet) (err error) {
 			s.EventLabels.Values = append(s.EventLabels.Values, hdf5.Read[int32](f, "label")...)
 		})
 	}
-	if err == nil && s.labelFingerprint() != d.LabelFingerprint {
+	if err == nil && s.columns().labelFingerprint() != d.LabelFingerprint {
 		err = d.inconsistent()
 	}
 	return err

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/weftgraph/weft/graph"
+	"github.com/weftgraph/weft/internal/scratch"
 	"github.com/weftgraph/weft/internal/usage"
 	"github.com/weftgraph/weft/io/internal/table"
 )
@@ -15,16 +16,18 @@ import (
 // An eventReader collects the events of one or more tables, in the order of their rows.
 type eventReader struct {
 	EventOptions
-	events   *graph.Events
+	events   *eventColumns
+	count    int // of events
 	ids      *numbering
 	queue    idQueue
 	note     func(string)
 	calendar table.Calendar
 	times    timeColumn
 	stamp    []byte // a date and a time of day, joined
-	labels   labelColumn
+	classes  classTable
+	row      []float32 // of features
 	bad      table.BadRows
-	rowOf    []int32 // each event's place among all rows, if dropped ones have features in another file
+	rowOf    *scratch.Column[int32] // each event's place among all rows, if dropped ones have features in another file
 
 	first      columns // of the first table with a row
 	firstPath  string
@@ -35,8 +38,14 @@ type eventReader struct {
 }
 
 // readEvents reads tables as one stream, which is called name, and tells note what it understood.
-func readEvents(ctx context.Context, name string, paths []string, o EventOptions, ids *numbering, note func(string)) (r *eventReader, err error) {
-	r = &eventReader{EventOptions: o, events: new(graph.Events), ids: ids, note: note, bad: table.BadRows{Skip: o.SkipBadRows}}
+func readEvents(ctx context.Context, space *scratch.Space, name string, paths []string, o EventOptions, ids *numbering, note func(string)) (r *eventReader, err error) {
+	r = &eventReader{
+		EventOptions: o, ids: ids, note: note, bad: table.BadRows{Skip: o.SkipBadRows}, times: newTimeColumn(space), rowOf: scratch.NewColumn[int32](space, 1),
+		events: &eventColumns{
+			space: space, src: scratch.NewColumn[int32](space, 1), dst: scratch.NewColumn[int32](space, 1),
+			labels: scratch.NewColumn[int32](space, 1), features: scratch.NewColumn[float32](space, 0), rest: &EventSet{Events: new(graph.Events)},
+		},
+	}
 	if r.calendar, err = table.NewCalendar(o.TimeFormat, o.TimeZone); err != nil {
 		return nil, usage.Errorf("%w", err)
 	}
@@ -45,17 +54,20 @@ func readEvents(ctx context.Context, name string, paths []string, o EventOptions
 			return nil, err
 		}
 	}
-	r.queue.drain(ids)
-	r.events.Src, r.events.Dst = r.queue.nodes[0], r.queue.nodes[1]
-	switch {
-	case len(r.events.Src) == 0 && r.bad.Count > 0:
+	switch err := r.storeEnds(); {
+	case err != nil:
+		return nil, err
+	case r.count == 0 && r.bad.Count > 0:
 		return nil, fmt.Errorf("every row is bad, so there are no events; the first is %w", r.bad.First)
-	case len(r.events.Src) == 0:
+	case r.count == 0:
 		return nil, fmt.Errorf("%s holds no events; it needs a row for each, with a source, a destination and a time", name)
-	case r.times.undecided != nil:
+	case r.times.turns.Len() > 0:
 		return nil, r.times.whichFirst
 	}
 	notes, err := r.finish()
+	if space.Err() != nil {
+		return nil, space.Err()
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
@@ -129,7 +141,7 @@ func (r *eventReader) columnsOf(rows *table.Reader) (c columns, err error) {
 		return c, err
 	}
 	if r.firstPath == "" {
-		r.first, r.firstPath, r.events.EdgeFeatures.Width = c, rows.Path(), len(c.features)
+		r.first, r.firstPath, r.events.features.Width = c, rows.Path(), len(c.features)
 		r.ids.bipartite = r.Bipartite || c.separateIDs && !r.SharedIDs
 	}
 	if len(c.features) != len(r.first.features) || c.label < 0 != (r.first.label < 0) || c.separateIDs != r.first.separateIDs || c.header == nil && r.first.header != nil {
@@ -140,7 +152,7 @@ func (r *eventReader) columnsOf(rows *table.Reader) (c columns, err error) {
 
 // readRow appends a row's event. A bad row leaves no trace, not even an id.
 func (r *eventReader) readRow(rows *table.Reader, c *columns) error {
-	count := len(r.times.whole)
+	count := r.count
 	if count+r.bad.Count >= graph.MaxEvents || len(r.ids.Names)+len(r.queue.waiting) >= graph.MaxNodes-1 {
 		return rows.Errorf("a dataset holds at most %d events and as many nodes; import a part of the file", graph.MaxEvents)
 	}
@@ -162,17 +174,16 @@ func (r *eventReader) readRow(rows *table.Reader, c *columns) error {
 		}
 		return rows.Drop(err)
 	}
-	features := roomy(r.events.EdgeFeatures.Values, len(c.features))
+	r.row = r.row[:0]
 	for _, column := range c.features {
 		x, err := rows.Float(column)
 		if err == nil && c.weighs && x < 0 {
 			err = negativeWeight(rows, column)
 		}
 		if err != nil {
-			r.events.EdgeFeatures.Values = features[:count*len(c.features)]
 			return rows.Drop(err)
 		}
-		features = append(features, x)
+		r.row = append(r.row, x)
 	}
 	if t.Order != 0 {
 		if t.Whole, err = r.times.settle(t, rows, c.time); err != nil {
@@ -183,19 +194,32 @@ func (r *eventReader) readRow(rows *table.Reader, c *columns) error {
 		r.rounded = fmt.Sprintf("warning: a time such as %s may have been rounded, by a spreadsheet or as a float", cell)
 	}
 	r.times.add(t)
-	r.events.EdgeFeatures.Values = features
+	r.events.features.Append(r.row)
 	r.queue.add(r.ids, rows.Cells[c.ends[0]], 0)
 	r.queue.add(r.ids, rows.Cells[c.ends[1]], 1)
 	if c.label >= 0 {
-		r.labels.add(rows.Cells[c.label])
+		r.events.labels.Put(r.classes.number(rows.Cells[c.label]))
 	}
 	if r.SkipBadRows && r.EdgeFeatures != "" {
-		r.rowOf = append(r.rowOf, int32(count+r.bad.Count))
+		r.rowOf.Put(int32(count + r.bad.Count))
 	}
 	if c.guessed {
 		r.evidence.see(rows, t)
 	}
+	if r.count++; r.count%(1<<13) == 0 {
+		return r.storeEnds()
+	}
 	return nil
+}
+
+// storeEnds moves the sources and destinations from the queue to their columns.
+func (r *eventReader) storeEnds() error {
+	r.queue.drain(r.ids)
+	for side, column := range [2]*scratch.Column[int32]{r.events.src, r.events.dst} {
+		column.Append(r.queue.nodes[side])
+		r.queue.nodes[side] = r.queue.nodes[side][:0]
+	}
+	return r.events.space.Err()
 }
 
 // roomy doubles a full slice. Append grows a large one by a quarter, and so copies it five times over.
@@ -224,7 +248,7 @@ func (r *eventReader) finish() (notes []string, err error) {
 	}
 	switch {
 	case err != nil:
-	case c.counting && len(r.times.whole) > 1 && slices.Min(r.times.whole[1:]) >= 1e8:
+	case c.counting && r.count > 1 && extentOf(r.times.whole, 1).least >= 1e8:
 		err = errors.New("the first row, 0, 1, 2, looks like a header from pandas; name the columns by it, as in --columns src=0,dst=1,time=2")
 	case r.TimeZone != "" && !r.times.dates:
 		err = usage.Errorf("the times are numbers, which have no zone; leave out --time-zone, or if they are dates, name their layout with --time-format")
@@ -238,9 +262,9 @@ func (r *eventReader) finish() (notes []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	r.events.Nodes = len(r.ids.Names)
-	r.events.Time, r.events.TicksPerSecond = r.times.ticks(unit)
-	understood := c.describe() + "; " + r.times.describe(r.events.Time, r.events.TicksPerSecond, unit, r.TimeZone)
+	s := r.events.rest
+	s.Nodes, s.TicksPerSecond, r.events.time = len(r.ids.Names), r.times.toTicks(unit), r.times.whole
+	understood := c.describe() + "; " + r.times.describe(s.TicksPerSecond, unit, r.TimeZone)
 	return []string{understood, r.sidesNote(), r.bad.Note(), warning, r.rounded, r.ids.warning()}, nil
 }
 
@@ -253,12 +277,19 @@ func (r *eventReader) sidesNote() string {
 	if r.ids.bipartite || r.SharedIDs || !r.first.usersAndItems() && structure != "bip" {
 		return ""
 	}
-	isSource := make([]bool, r.events.Nodes)
-	for _, node := range r.events.Src {
-		isSource[node] = true
+	isSource, both := make([]bool, len(r.ids.Names)), int32(-1)
+	r.events.src.Each(func(_ int, nodes []int32) {
+		for _, node := range nodes {
+			isSource[node] = true
+		}
+	})
+	r.events.dst.Each(func(_ int, nodes []int32) {
+		if at := slices.IndexFunc(nodes, func(node int32) bool { return isSource[node] }); at >= 0 && both < 0 {
+			both = nodes[at]
+		}
+	})
+	if both < 0 {
+		return ""
 	}
-	if at := slices.IndexFunc(r.events.Dst, func(node int32) bool { return isSource[node] }); at >= 0 {
-		return fmt.Sprintf("warning: the source %[1]q and the destination %[1]q are one node; if they are different things, add --bipartite", r.ids.Names[r.events.Dst[at]])
-	}
-	return ""
+	return fmt.Sprintf("warning: the source %[1]q and the destination %[1]q are one node; if they are different things, add --bipartite", r.ids.Names[both])
 }

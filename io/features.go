@@ -4,19 +4,22 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
+	"math"
 	"os"
 	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/weftgraph/weft/graph"
+	"github.com/weftgraph/weft/internal/scratch"
 	"github.com/weftgraph/weft/internal/usage"
 	"github.com/weftgraph/weft/io/internal/table"
 )
 
 // addFeatures reads the files of features, while events and nodes are still in the file's order.
 func (r *eventReader) addFeatures(ctx context.Context) error {
-	e, o := r.events, r.EventOptions
+	e, o := r.events.rest, r.EventOptions
 	if !r.ids.bipartite && o.SrcFeatures+o.DstFeatures != "" {
 		return usage.Errorf("--src-features and --dst-features need --bipartite; otherwise use --node-features")
 	}
@@ -28,16 +31,11 @@ func (r *eventReader) addFeatures(ctx context.Context) error {
 		}
 	}
 	if o.EdgeFeatures != "" {
-		features, err := readEdgeFeatures(ctx, o.EdgeFeatures, e.Len()+r.bad.Count)
-		if err != nil && r.bad.Count > 0 {
+		if err := r.addEdgeFeatures(ctx); err != nil && r.bad.Count > 0 {
 			return fmt.Errorf("%w (the %d bad rows of the event file count among the events)", err, r.bad.Count)
 		} else if err != nil {
 			return err
 		}
-		if r.bad.Count > 0 {
-			features.Values = pick(features.Values, features.Width, r.rowOf)
-		}
-		e.EdgeFeatures = sideBySide(e.EdgeFeatures, features, e.Len())
 	}
 	for _, file := range []struct {
 		path  string
@@ -68,19 +66,41 @@ func sideBySide(a, b graph.Features, rows int) graph.Features {
 	return both
 }
 
-func readEdgeFeatures(ctx context.Context, path string, events int) (f graph.Features, err error) {
-	rows := 0
-	err = eachFeatureRow(ctx, path, false, func(_ []byte, row []float32) error {
-		f.Width, f.Values, rows = len(row), append(roomy(f.Values, len(row)), row...), rows+1
+// addEdgeFeatures puts the rows of --edge-features beside those that the events have from their own columns.
+func (r *eventReader) addEdgeFeatures(ctx context.Context) error {
+	e, wanted := r.events, r.count+r.bad.Count
+	given := scratch.NewColumn[float32](e.space, 0)
+	err := eachFeatureRow(ctx, e.space, r.EdgeFeatures, false, func(_ []byte, row []float32) error {
+		given.Width = len(row)
+		given.Append(row)
 		return nil
 	})
-	if rows == events+1 && isPlaceholder(f.Row(0)) {
-		f.Values, rows = f.Values[f.Width:], events
+	extra := given.Len() - wanted
+	switch {
+	case err != nil:
+		return err
+	case extra != 0 && (extra != 1 || !isPlaceholder(given.Rows(0, 1))):
+		return fmt.Errorf("%s has %d rows for %d events; it needs one for each, in the order of the event file", r.EdgeFeatures, given.Len(), wanted)
+	case given.Len() == r.count && e.features.Width == 0:
+		e.features = given
+		return nil
 	}
-	if err == nil && rows != events {
-		err = fmt.Errorf("%s has %d rows for %d events; it needs one for each, in the order of the event file", path, rows, events)
+	both := scratch.NewColumn[float32](e.space, e.features.Width+given.Width)
+	own, theirs, places := e.features.Cursor(0, wanted), given.Cursor(extra, wanted), r.rowOf.Cursor(0, wanted)
+	for event, row := 0, 0; event < r.count; event, row = event+1, row+1 {
+		if r.bad.Count > 0 {
+			for place := int(places.Next()[0]); row < place; row++ {
+				theirs.Next()
+			}
+		}
+		both.Append(own.Next())
+		both.Append(theirs.Next())
 	}
-	return f, err
+	e.features.Close()
+	given.Close()
+	r.rowOf.Close()
+	e.features = both
+	return nil
 }
 
 // isPlaceholder recognises a first row that holds no features: DyGLib's zeros, or the header 0, 1, 2… of pandas.
@@ -95,7 +115,7 @@ func isPlaceholder(row []float32) bool {
 func readNodeFeatures(ctx context.Context, path string, ids *numbering, sides []uint8, note func(string)) (f graph.Features, err error) {
 	given := make([]bool, len(ids.Names))
 	matched, unknown := 0, 0
-	err = eachFeatureRow(ctx, path, true, func(id []byte, row []float32) error {
+	err = eachFeatureRow(ctx, scratch.InMemory(ctx), path, true, func(id []byte, row []float32) error {
 		if f.Width == 0 {
 			f = graph.Features{Width: len(row), Values: make([]float32, len(row)*len(given))}
 		}
@@ -130,23 +150,14 @@ var idHeading = regexp.MustCompile(`(?i)^(id|node|user|item|.*[_ ]id|(node|user|
 
 // eachFeatureRow reads a table of numbers or a .npy matrix. If it is keyed, a table's first
 // column holds ids, and a matrix's row i belongs to the id i.
-func eachFeatureRow(ctx context.Context, path string, keyed bool, use func(id []byte, row []float32) error) error {
+func eachFeatureRow(ctx context.Context, space *scratch.Space, path string, keyed bool, use func(id []byte, row []float32) error) error {
 	source, err := table.OpenSource(path)
 	if err != nil {
 		return err
 	}
 	defer source.Close()
 	if source.StartsWith(npySignature) {
-		matrix, _, err := readNpy(source, false)
-		var id []byte
-		for i := 0; err == nil && i*matrix.Width < len(matrix.Values); i++ {
-			id = strconv.AppendInt(id[:0], int64(i), 10)
-			err = use(id, matrix.Row(i))
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", path, err)
-		}
-		return nil
+		return eachMatrixRow(space, path, source, use)
 	}
 	rows, first := table.NewReader(ctx, source), 0
 	if keyed {
@@ -177,4 +188,30 @@ func eachFeatureRow(ctx context.Context, path string, keyed bool, use func(id []
 		}
 	}
 	return rows.Err()
+}
+
+func eachMatrixRow(space *scratch.Space, path string, from io.Reader, use func(id []byte, row []float32) error) error {
+	const maxRowBytes = 16 << 20
+	matrix, err := streamNpy(path, from)
+	if err != nil {
+		return err
+	}
+	if matrix.cols > maxRowBytes/matrix.Size {
+		return fmt.Errorf("%s: a row is longer than %d MiB, which is beyond the limit; save the matrix with a row for each event or node", path, maxRowBytes>>20)
+	}
+	var id []byte
+	row := make([]float32, matrix.cols)
+	return matrix.each(space, func(index int, data []byte) error {
+		for column := range row {
+			row[column] = float32(matrix.Float(data[column*matrix.Size:]))
+			if x := float64(row[column]); math.IsNaN(x) || math.IsInf(x, 0) {
+				return fmt.Errorf("%s: [%d, %d] is %v; replace it with a finite number", path, index, column, x)
+			}
+		}
+		id = strconv.AppendInt(id[:0], int64(index), 10)
+		if err := use(id, row); err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+		return nil
+	})
 }

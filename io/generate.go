@@ -17,7 +17,9 @@ import (
 
 // GenerateEvents returns a generated stream, whose ids are numbers.
 func GenerateEvents(recipe graph.Recipe) *EventSet {
-	return (&EventSet{Events: graph.Generate(recipe), IDs: IDs{Names: numerals(recipe.Nodes)}}).arrange()
+	s := &EventSet{Events: graph.Generate(recipe), IDs: IDs{Names: numerals(recipe.Nodes)}}
+	s.columns().renumber()
+	return s
 }
 
 // GenerateSeries returns generated snapshots or a signal, whose ids and classes are numbers.

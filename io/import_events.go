@@ -3,12 +3,12 @@
 package io
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"math/bits"
-	"slices"
 
 	"github.com/weftgraph/weft/graph"
+	"github.com/weftgraph/weft/internal/scratch"
 )
 
 // EventOptions say how to read a file of events. Each is the flag of the same name.
@@ -44,97 +44,59 @@ func ImportEvents(ctx context.Context, path string, options EventOptions, note f
 
 // ImportEventFiles is [ImportEvents] for a stream that is spread over several files or folders.
 func ImportEventFiles(ctx context.Context, paths []string, options EventOptions, note func(string)) (*EventSet, error) {
+	e, err := importEvents(ctx, scratch.InMemory(ctx), paths, options, note)
+	if err != nil {
+		return nil, err
+	}
+	return e.set(), nil
+}
+
+// StoreEvents writes the dataset that [ImportEventFiles] and [EventSet.Save] would. It holds about so many
+// bytes of events in memory, and the rest in scratch files beside dir.
+func StoreEvents(ctx context.Context, dir string, force bool, paths []string, options EventOptions, memory int, note func(string)) (*Dataset, error) {
+	if err := CheckDatasetPlace(dir, force); err != nil {
+		return nil, err
+	}
+	d := &Dataset{dir: dir}
+	return d.write(force, func(dir string) error {
+		// The columns get a quarter and sorting as much. The collector lets the heap grow to twice what is in use.
+		space := scratch.New(ctx, dir).Allow(memory / 4)
+		defer space.Close()
+		e, err := importEvents(ctx, space, paths, options, note)
+		if err != nil {
+			return err
+		}
+		return e.write(ctx, &d.Manifest, dir)
+	})
+}
+
+func importEvents(ctx context.Context, space *scratch.Space, paths []string, options EventOptions, note func(string)) (_ *eventColumns, err error) {
+	defer func() { err = cmp.Or(space.Err(), err) }() // whatever a step has made of an interruption or a full disk
 	files, name, err := tablesOf(paths, note, options.EdgeFeatures, options.NodeFeatures, options.SrcFeatures, options.DstFeatures, options.Labels)
 	if err != nil {
 		return nil, err
 	}
-	r, err := readEvents(ctx, name, files, options, newNumbering(options.Bipartite), note)
+	r, err := readEvents(ctx, space, name, files, options, newNumbering(options.Bipartite), note)
 	if err != nil {
 		return nil, err
 	}
 	if err := r.addFeatures(ctx); err != nil {
 		return nil, err
 	}
-	s := &EventSet{Events: r.events, IDs: r.ids.IDs, skipped: r.bad.Count}
-	if s.EventLabels, err = r.eventLabels(name); err != nil {
+	e := r.events
+	if err := r.sortLabels(name); err != nil {
 		return nil, err
 	}
-	if options.Labels != "" {
-		if s.NodeLabels.Values, s.NodeLabels.Classes, err = readLabels(ctx, options.Labels, r.ids, note); err != nil {
+	if labels := &e.rest.NodeLabels; options.Labels != "" {
+		if labels.Values, labels.Classes, err = readLabels(ctx, options.Labels, r.ids, note); err != nil {
 			return nil, err
 		}
 	}
-	if !slices.IsSorted(s.Time) {
+	e.rest.IDs, e.rest.skipped = r.ids.IDs, r.bad.Count
+	if !e.inTimeOrder() {
 		note(fmt.Sprintf("%s: the rows are not in time order, so they were sorted", name))
+		e.sort()
 	}
-	return s.arrange(), nil
-}
-
-// arrange sorts events by time, keeping the order of ties, and numbers nodes as they first
-// appear. So later events never change the number of an earlier event or node.
-func (s *EventSet) arrange() *EventSet {
-	if !slices.IsSorted(s.Time) {
-		var order []int32
-		s.Time, order = sortTimes(s.Time)
-		s.Src, s.Dst, s.EventLabels.Values = pick(s.Src, 1, order), pick(s.Dst, 1, order), pick(s.EventLabels.Values, 1, order)
-		s.EdgeFeatures.Values = pick(s.EdgeFeatures.Values, s.EdgeFeatures.Width, order)
-	}
-	var order []int32
-	numbers := slices.Repeat([]int32{-1}, s.Nodes)
-	for i := range s.Len() {
-		for _, end := range [2]*int32{&s.Src[i], &s.Dst[i]} {
-			if numbers[*end] < 0 {
-				numbers[*end], order = int32(len(order)), append(order, *end)
-			}
-			*end = numbers[*end]
-		}
-	}
-	s.Nodes, s.NodeFeatures.Values = len(order), pick(s.NodeFeatures.Values, s.NodeFeatures.Width, order)
-	s.IDs, s.NodeLabels.Values = IDs{pick(s.IDs.Names, 1, order), pick(s.IDs.Sides, 1, order)}, pick(s.NodeLabels.Values, 1, order)
-	return s
-}
-
-// sortTimes returns the times in order, and where each came from. It is a radix sort, which keeps
-// the order of ties and takes a time in proportion to the rows. It uses its argument up.
-func sortTimes(times []int64) (sorted []int64, order []int32) {
-	const digitBits = 11
-	order = make([]int32, len(times))
-	for i := range order {
-		order[i] = int32(i)
-	}
-	least := slices.Min(times)
-	nextTimes, nextOrder := make([]int64, len(times)), make([]int32, len(times))
-	for shift, end := 0, bits.Len64(uint64(slices.Max(times)-least)); shift < end; shift += digitBits {
-		digit := func(time int64) uint64 { return uint64(time-least) >> shift % (1 << digitBits) }
-		var places [1 << digitBits]int
-		for _, time := range times {
-			places[digit(time)]++
-		}
-		for d, total := 0, 0; d < len(places); d++ {
-			places[d], total = total, total+places[d]
-		}
-		for i, time := range times {
-			place := &places[digit(time)]
-			nextTimes[*place], nextOrder[*place] = time, order[i]
-			*place++
-		}
-		times, nextTimes, order, nextOrder = nextTimes, times, nextOrder, order
-	}
-	return times, order
-}
-
-// pick returns the given rows of a table, if there is one.
-func pick[T any](values []T, width int, rows []int32) []T {
-	if len(values) == 0 {
-		return nil
-	}
-	picked := make([]T, width*len(rows))
-	for i, row := range rows {
-		if width == 1 {
-			picked[i] = values[row]
-		} else {
-			copy(picked[i*width:], values[int(row)*width:][:width])
-		}
-	}
-	return picked
+	e.renumber()
+	return e, nil
 }

@@ -197,13 +197,13 @@ func TestFeaturesFollowTheirEventsAndNodes(t *testing.T) {
 		}
 	}
 	for want, options := range map[string]EventOptions{
-		"has 2 rows for 3 events":          {EdgeFeatures: file(t, "e", "1\n2\n")},
-		`n:2: id "1" has a second row`:     {NodeFeatures: file(t, "n", "1,1\n1,2\n")},
-		"has none of the events' ids":      {NodeFeatures: file(t, "n", "1.0,1\n")},
-		"is both a source and a":           {NodeFeatures: file(t, "n", "1,1\n"), Bipartite: true},
-		"the header is damaged":            {EdgeFeatures: file(t, "e", strings.Replace(npyFile("<f4", "False", "1,", []float32{1}), "}", " ", 1))},
-		"cannot read the array to its end": {EdgeFeatures: file(t, "e", npyFile("<f4", "False", "3,", []float32{1}))},
-		"need --bipartite":                 {SrcFeatures: "any"},
+		"has 2 rows for 3 events":      {EdgeFeatures: file(t, "e", "1\n2\n")},
+		`n:2: id "1" has a second row`: {NodeFeatures: file(t, "n", "1,1\n1,2\n")},
+		"has none of the events' ids":  {NodeFeatures: file(t, "n", "1.0,1\n")},
+		"is both a source and a":       {NodeFeatures: file(t, "n", "1,1\n"), Bipartite: true},
+		"the header is damaged":        {EdgeFeatures: file(t, "e", strings.Replace(npyFile("<f4", "False", "1,", []float32{1}), "}", " ", 1))},
+		"cannot read it to the end":    {EdgeFeatures: file(t, "e", npyFile("<f4", "False", "3,", []float32{1}))},
+		"need --bipartite":             {SrcFeatures: "any"},
 	} {
 		options.Columns = "src,dst,time,_"
 		if _, err := importText(t, events, options); err == nil || !strings.Contains(err.Error(), want) {

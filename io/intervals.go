@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/weftgraph/weft/graph"
+	"github.com/weftgraph/weft/internal/scratch"
 	"github.com/weftgraph/weft/internal/usage"
 	"github.com/weftgraph/weft/io/internal/table"
 )
@@ -69,14 +70,14 @@ func cutEvents(ctx context.Context, paths []string, o SnapshotOptions, ids *numb
 			return in, err
 		}
 	}
-	r, err := readEvents(ctx, path, files, EventOptions{
+	r, err := readEvents(ctx, scratch.InMemory(ctx), path, files, EventOptions{
 		Columns: o.Columns, TimeUnit: o.TimeUnit, TimeFormat: o.TimeFormat, TimeZone: o.TimeZone,
 		Bipartite: o.Bipartite, SharedIDs: o.SharedIDs, SkipBadRows: o.SkipBadRows, weighs: true,
 	}, ids, note)
 	if err != nil {
 		return in, err
 	}
-	e := r.events
+	e := r.events.set()
 	first := slices.Min(e.Time)
 	span := slices.Max(e.Time) - first
 	count, times, over := o.Count, uint64(o.Count), uint64(span)+1

@@ -21,15 +21,16 @@ type Labels struct {
 // maxEventClasses tells a column of classes from one of measurements.
 const maxEventClasses = 10_000
 
-// A labelColumn collects classes, numbered as they come.
-type labelColumn struct {
-	Labels
+// A classTable numbers classes as they come.
+type classTable struct {
+	names  []string
 	places map[string]int32 // by each spelling
 }
 
-func (c *labelColumn) add(cell []byte) {
+// number returns the class of a cell, or -1.
+func (c *classTable) number(cell []byte) int32 {
 	place, known := c.places[string(cell)]
-	if !known && len(c.Classes) <= maxEventClasses {
+	if !known && len(c.names) <= maxEventClasses {
 		if c.places == nil {
 			c.places = map[string]int32{}
 		}
@@ -40,47 +41,52 @@ func (c *labelColumn) add(cell []byte) {
 		if place, known = c.places[class]; marksMissing(class) {
 			place = -1
 		} else if !known {
-			place, c.Classes = int32(len(c.Classes)), append(c.Classes, class)
+			place, c.names = int32(len(c.names)), append(c.names, class)
 		}
 		c.places[class], c.places[string(cell)] = place, place
 	}
-	c.Values = append(roomy(c.Values, 1), place)
+	return place
 }
 
-// eventLabels returns the column of labels. One that only a layout has named is left out unless it tells events apart.
-func (r *eventReader) eventLabels(name string) (Labels, error) {
-	l, problem := r.labels.Labels, ""
+// sortLabels numbers the events' classes in natural order. A column that only a layout has named is left
+// out unless it tells events apart.
+func (r *eventReader) sortLabels(name string) error {
+	found, problem := r.classes.names, ""
 	switch {
 	case r.first.label < 0:
-		return Labels{}, nil
-	case len(l.Classes) > maxEventClasses:
+		return nil
+	case len(found) > maxEventClasses:
 		problem = fmt.Sprintf("the labels have more than %d values, so they are no classes", maxEventClasses)
-	case len(l.Classes) == 0 || len(l.Classes) == 1 && r.Columns == "":
+	case len(found) == 0 || len(found) == 1 && r.Columns == "":
 		problem = "no two events have different labels"
 	}
 	if problem != "" && r.Columns != "" {
-		return Labels{}, fmt.Errorf("%s: %s; leave the role label out of --columns", name, problem)
+		return fmt.Errorf("%s: %s; leave the role label out of --columns", name, problem)
 	} else if problem != "" {
 		r.note(fmt.Sprintf("%s: %s, and none is stored", name, problem))
-		return Labels{}, nil
+		r.events.labels.Close()
+		return nil
 	}
-	classes, places := sortClasses(l.Classes)
+	classes, places := sortClasses(found)
 	moved, counts := make([]int32, len(classes)), make([]int, len(classes))
-	for old, class := range l.Classes {
+	for old, class := range found {
 		moved[old] = places[class]
 	}
-	for event, old := range l.Values {
-		if old >= 0 {
-			l.Values[event] = moved[old]
-			counts[moved[old]]++
+	r.events.labels.Change(func(_ int, labels []int32) {
+		for i, old := range labels {
+			if old >= 0 {
+				labels[i] = moved[old]
+				counts[moved[old]]++
+			}
 		}
-	}
+	})
 	var shown []string
 	for place, class := range classes {
 		shown = append(shown, fmt.Sprintf("%d of %q", counts[place], class))
 	}
 	r.note(fmt.Sprintf("%s: the events' labels are %s", name, table.List(shown)))
-	return Labels{classes, l.Values}, nil
+	r.events.rest.EventLabels.Classes = classes
+	return nil
 }
 
 // sortClasses returns the distinct names in natural order, and the place of each.

@@ -1,6 +1,7 @@
 package io
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -39,26 +40,34 @@ func (a *arrayStream) cutShort(cause error) error {
 	return fmt.Errorf("%s: %w", a.path, table.ReadError(cause))
 }
 
-// each visits every row's bytes. An array that lies by column is first copied to scratch.
+// each visits every row's bytes. An array that lies by column is first copied to the space.
 func (a *arrayStream) each(space *scratch.Space, visit func(index int, row []byte) error) error {
 	rowBytes := a.cols * a.Size
 	block := make([]byte, max(1<<20/rowBytes, 1)*rowBytes)
 	fill := a.fillByRow
 	if a.byColumn && a.cols > 1 {
-		copied := space.File()
+		copied := scratch.NewColumn[byte](space, 1)
 		defer copied.Close()
-		if _, err := io.CopyN(copied, a.from, int64(a.rows*rowBytes)); err != nil {
-			return a.cutShort(err)
+		for left := a.rows * rowBytes; left > 0; left -= len(block) {
+			piece := block[:min(left, len(block))]
+			if _, err := a.fillByRow(piece, 0); err != nil {
+				return err
+			}
+			if copied.Append(piece); space.Err() != nil {
+				return space.Err()
+			}
 		}
-		column := make([]byte, len(block)/a.cols)
-		fill = func(block []byte, first int) (int, error) { return len(block), a.gather(copied, block, column, first) }
+		fill = func(block []byte, first int) (int, error) {
+			a.gather(copied, block, first)
+			return len(block), nil
+		}
 	}
 	for index := 0; index != a.rows; {
 		if a.rows >= 0 {
 			block = block[:min(len(block), (a.rows-index)*rowBytes)]
 		}
 		n, err := fill(block, index)
-		if err != nil || n == 0 {
+		if err = cmp.Or(space.Err(), err); err != nil || n == 0 {
 			return err
 		}
 		for at := 0; at < n; at, index = at+rowBytes, index+1 {
@@ -88,17 +97,14 @@ func (a *arrayStream) fillByRow(block []byte, _ int) (n int, err error) {
 	return n, nil
 }
 
-func (a *arrayStream) gather(from *scratch.File, block, column []byte, first int) error {
-	column = column[:len(block)/a.cols]
+func (a *arrayStream) gather(from *scratch.Column[byte], block []byte, first int) {
 	for c := range a.cols {
-		if err := from.Fill(column, int64((c*a.rows+first)*a.Size)); err != nil {
-			return err
-		}
+		start := (c*a.rows + first) * a.Size
+		column := from.Rows(start, start+len(block)/a.cols)
 		for at := 0; at < len(column); at += a.Size {
 			copy(block[at*a.cols+c*a.Size:], column[at:at+a.Size])
 		}
 	}
-	return nil
 }
 
 // float returns an element. In half precision an infinity counts as NaN.

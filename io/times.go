@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weftgraph/weft/internal/scratch"
 	"github.com/weftgraph/weft/internal/usage"
 	"github.com/weftgraph/weft/io/internal/table"
 )
@@ -27,21 +28,53 @@ var timeUnits = []timeUnit{
 
 // A timeColumn collects times exactly, before their unit is known.
 type timeColumn struct {
-	whole      []int64
-	billionths []int32 // ends at the last time that has any
+	whole      *scratch.Column[int64]
+	billionths *scratch.Column[int32] // ends at the last time that has any
 	dates      bool
 
 	// Until a date shows the order of day and month, those that could have either are held day first.
 	order      table.Order
 	shownBy    string
-	undecided  []turnedDate
+	turns      *scratch.Column[int64] // what to add to each if the month comes first; ends at the last such date
 	whichFirst error
 }
 
-// A turnedDate is what a row's time is if the month comes first.
-type turnedDate struct {
-	row   int
-	whole int64
+func newTimeColumn(space *scratch.Space) timeColumn {
+	return timeColumn{whole: scratch.NewColumn[int64](space, 1), billionths: scratch.NewColumn[int32](space, 1), turns: scratch.NewColumn[int64](space, 1)}
+}
+
+// An extent is the least and the greatest of some times.
+type extent struct{ least, most int64 }
+
+// extentOf covers the times from a given row on. It is zero if the column's space has stopped.
+func extentOf(column *scratch.Column[int64], start int) extent {
+	e := extent{math.MaxInt64, math.MinInt64}
+	column.Each(func(from int, times []int64) {
+		for _, time := range times[max(start-from, 0):] {
+			e = extent{min(e.least, time), max(e.most, time)}
+		}
+	})
+	if e.least > e.most {
+		return extent{}
+	}
+	return e
+}
+
+func (e extent) magnitude() int64 { return max(e.most, -e.least) }
+
+// change lets a function rewrite each time, given its billionths.
+func (c *timeColumn) change(rewrite func(whole, billionths int64) int64) {
+	c.whole.Change(func(from int, times []int64) {
+		have := c.billionths.Len()
+		billionths := c.billionths.Rows(min(from, have), min(from+len(times), have))
+		for i, whole := range times {
+			part := int32(0)
+			if i < len(billionths) {
+				part = billionths[i]
+			}
+			times[i] = rewrite(whole, int64(part))
+		}
+	})
 }
 
 var orderNames = map[table.Order]string{table.DayFirst: "day", table.MonthFirst: "month"}
@@ -57,14 +90,22 @@ func (c *timeColumn) settle(t table.Instant, rows *table.Reader, column int) (in
 	case t.Order == table.Undecided && c.order == table.MonthFirst:
 		return t.IfMonthFirst, nil
 	case t.Order == table.Undecided && c.order == 0:
-		if c.undecided = append(c.undecided, turnedDate{len(c.whole), t.IfMonthFirst}); c.whichFirst == nil {
+		c.turns.Pad(c.whole.Len())
+		if c.turns.Put(t.IfMonthFirst - t.Whole); c.whichFirst == nil {
 			c.whichFirst = rows.Errorf("time %q may have the day or the month first, and no other date shows which; say so with %s", cell, choices())
 		}
 	case c.order == 0:
-		for i := 0; t.Order == table.MonthFirst && i < len(c.undecided); i++ {
-			c.whole[c.undecided[i].row] = c.undecided[i].whole
+		if t.Order == table.MonthFirst {
+			c.turns.Each(func(from int, turns []int64) {
+				times := c.whole.Rows(from, from+len(turns))
+				for i, turn := range turns {
+					times[i] += turn
+				}
+				c.whole.Set(from, times)
+			})
 		}
-		c.order, c.shownBy, c.undecided = t.Order, string(cell), nil
+		c.turns.Close()
+		c.order, c.shownBy = t.Order, string(cell)
 	case t.Order != table.Undecided && t.Order != c.order:
 		return 0, rows.Errorf("time %q has the %s first, but %q has the %s first; write all dates one way, or say which is right with %s", cell, orderNames[t.Order], c.shownBy, orderNames[c.order], choices())
 	}
@@ -72,10 +113,11 @@ func (c *timeColumn) settle(t table.Instant, rows *table.Reader, column int) (in
 }
 
 func (c *timeColumn) add(t table.Instant) {
-	if c.whole, c.dates = append(roomy(c.whole, 1), t.Whole), t.Date; t.Billionths != 0 {
-		c.billionths = append(c.billionths, make([]int32, len(c.whole)-len(c.billionths))...)
-		c.billionths[len(c.whole)-1] = t.Billionths
+	if c.dates = t.Date; t.Billionths != 0 {
+		c.billionths.Pad(c.whole.Len())
+		c.billionths.Put(t.Billionths)
 	}
+	c.whole.Put(t.Whole)
 }
 
 func power(exponent int) int64 {
@@ -88,11 +130,15 @@ func power(exponent int) int64 {
 
 // doubt returns an error if numbers are likely to mean something else than their size suggests.
 func (c *timeColumn) doubt(heading string) error {
-	least, most := slices.Min(c.whole), slices.Max(c.whole)
-	switch {
-	case c.dates:
+	if c.dates {
 		return nil
-	case !slices.ContainsFunc(c.whole, func(n int64) bool { _, ok := compactDate(n); return !ok }):
+	}
+	all, compact := extentOf(c.whole, 0), true
+	c.whole.Each(func(_ int, times []int64) {
+		compact = compact && !slices.ContainsFunc(times, func(n int64) bool { _, ok := compactDate(n); return !ok })
+	})
+	switch least, most := all.least, all.most; {
+	case compact:
 		return fmt.Errorf("times such as %d may be dates or counts; say which with --time-unit date, or with --time-unit s or ms", least)
 	case strings.Contains(strings.ToLower(heading), "date") && least > 20_000 && most < 70_000:
 		return fmt.Errorf("times such as %d under %s may be a spreadsheet's days; say so with --time-unit d, or else --time-unit s", least, heading)
@@ -118,67 +164,70 @@ func compactDate(n int64) (seconds int64, ok bool) {
 }
 
 // convert applies --time-unit, and returns the unit that the column then has.
-func (c *timeColumn) convert(flag string) (timeUnit, error) {
+func (c *timeColumn) convert(flag string) (_ timeUnit, err error) {
 	switch at := slices.IndexFunc(timeUnits, func(u timeUnit) bool { return u.flag == flag }); {
 	case c.dates && flag != "":
 		return timeUnit{}, usage.Errorf("the times are dates, which have no unit; leave out --time-unit")
 	case c.dates:
 		return timeUnit{name: "dates"}, nil
 	case flag == "":
-		return unitOf(max(slices.Max(c.whole), -slices.Min(c.whole))), nil
+		return unitOf(extentOf(c.whole, 0).magnitude()), nil
 	case at >= 0:
 		return timeUnits[at], nil
 	case flag == "d":
 		const day = 86400
-		c.billionths = append(c.billionths, make([]int32, len(c.whole)-len(c.billionths))...)
-		for i, days := range c.whole {
-			if max(days, -days) > 1e9 {
-				return timeUnit{}, usage.Errorf("time %d is too large to be days; choose another --time-unit", days)
+		c.change(func(days, billionths int64) int64 {
+			if max(days, -days) > 1e9 && err == nil {
+				err = usage.Errorf("time %d is too large to be days; choose another --time-unit", days)
 			}
-			milliseconds := days*day*1e3 + int64(math.Round(float64(c.billionths[i])*day/1e6))
-			c.whole[i], c.billionths[i] = milliseconds, 0
-		}
-		return timeUnit{name: "days", exponent: 3}, nil
+			return days*day*1e3 + int64(math.Round(float64(billionths)*day/1e6))
+		})
+		c.billionths.Close()
+		return timeUnit{name: "days", exponent: 3}, err
 	case flag == "date":
-		for i, n := range c.whole {
-			var ok bool
-			if c.whole[i], ok = compactDate(n); !ok {
-				return timeUnit{}, fmt.Errorf("time %d is no date such as 20240131 or 20240131120000; mend it, or choose another --time-unit", n)
+		c.change(func(n, _ int64) int64 {
+			seconds, ok := compactDate(n)
+			if !ok && err == nil {
+				err = fmt.Errorf("time %d is no date such as 20240131 or 20240131120000; mend it, or choose another --time-unit", n)
 			}
-		}
-		return timeUnit{name: "dates"}, nil
+			return seconds
+		})
+		return timeUnit{name: "dates"}, err
 	}
 	return timeUnit{}, usage.Errorf("--time-unit is %q; choose d, s, ms, us, ns or date", flag)
 }
 
-// ticks returns the times in the longest unit, from a second down to a nanosecond, that loses no
-// digit. So one stream in seconds and in milliseconds gives one dataset. It uses the column up.
-func (c *timeColumn) ticks(unit timeUnit) (ticks []int64, perSecond int64) {
-	largest := max(slices.Max(c.whole), -slices.Min(c.whole))
+// toTicks turns the whole times into the longest unit, from a second down to a nanosecond, that loses no
+// digit. So one stream in seconds and in milliseconds gives one dataset.
+func (c *timeColumn) toTicks(unit timeUnit) (perSecond int64) {
 	decimals := 0
-	for c.billionths != nil && unit.exponent+decimals < 9 && largest < (1<<62)/power(decimals+1) {
-		decimals++
+	if c.billionths.Len() > 0 {
+		for largest := extentOf(c.whole, 0).magnitude(); unit.exponent+decimals < 9 && largest < (1<<62)/power(decimals+1); {
+			decimals++
+		}
 	}
 	scale, dropped := power(decimals), power(9-decimals)
-	ticks, perSecond = c.whole, power(unit.exponent+decimals)
+	perSecond = power(unit.exponent + decimals)
 	common := perSecond
-	for i := range ticks {
-		if ticks[i] *= scale; i < len(c.billionths) {
-			ticks[i] += int64(c.billionths[i]) / dropped
-		}
-		for common > 1 && ticks[i]%common != 0 {
-			common /= 10
-		}
+	if perSecond > 1 {
+		c.change(func(whole, billionths int64) int64 {
+			ticks := whole*scale + billionths/dropped
+			for common > 1 && ticks%common != 0 {
+				common /= 10
+			}
+			return ticks
+		})
 	}
-	for i := 0; common > 1 && i < len(ticks); i++ {
-		ticks[i] /= common
+	if c.billionths.Close(); common > 1 {
+		c.change(func(ticks, _ int64) int64 { return ticks / common })
 	}
-	return ticks, perSecond / common
+	return perSecond / common
 }
 
-// describe names the unit, and shows the first and last time as dates if they look like Unix times.
-func (c *timeColumn) describe(ticks []int64, perSecond int64, unit timeUnit, zone string) string {
-	first, last := slices.Min(ticks)/perSecond, slices.Max(ticks)/perSecond
+// describe names the unit, and shows the first and last tick as dates if they look like Unix times.
+func (c *timeColumn) describe(perSecond int64, unit timeUnit, zone string) string {
+	all := extentOf(c.whole, 0)
+	first, last := all.least/perSecond, all.most/perSecond
 	if first < 1e8 && unit.name != "dates" || unit.name == "days" {
 		return fmt.Sprintf("times are %s, over %.3g days", unit.name, float64(last-first)/86400)
 	}

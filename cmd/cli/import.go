@@ -3,11 +3,14 @@ package cli
 import (
 	"cmp"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/weftgraph/weft/internal/usage"
 	"github.com/weftgraph/weft/io"
+	"github.com/weftgraph/weft/kernels"
 	"github.com/weftgraph/weft/launch"
 )
 
@@ -17,8 +20,10 @@ func importCommand() *cli.Command {
 		Subcommands: []*cli.Command{{
 			Name: "events", Usage: "import a table of timestamped interactions", ArgsUsage: "FILE...|FOLDER|- -o DATASET",
 			Description: "Example: weft import events orders.csv -o orders --columns src=buyer,dst=item,time=when --bipartite",
-			Flags:       append(outputFlags("write the dataset to the folder `DATASET`"), eventFlags()...),
-			Action:      importEvents,
+			Flags: append(append(outputFlags("write the dataset to the folder `DATASET`"), eventFlags()...),
+				&cli.StringFlag{Name: "memory", Usage: "hold about this `SIZE` of events in memory, such as 512MiB, and the rest in scratch files beside the output (default: a quarter of the machine's, up to 2GiB)"},
+			),
+			Action: importEvents,
 		}, {
 			Name: "snapshots", Usage: "cut a table of events into snapshots, or import a folder of edge lists", ArgsUsage: "FILE...|FOLDER|- -o DATASET",
 			Description: "Example: weft import snapshots messages.txt -o weekly --every 7d --life 4",
@@ -107,12 +112,29 @@ func inputs(c *cli.Context) error {
 }
 
 func importEvents(c *cli.Context) error {
-	if err := cmp.Or(inputs(c), launch.CheckAlone()); err != nil {
+	memory, err := importMemory(c.String("memory"))
+	if err := cmp.Or(inputs(c), err, launch.CheckAlone()); err != nil {
 		return err
 	}
-	return saveDataset(c, func() (io.Data, error) {
-		return io.ImportEventFiles(c.Context, c.Args().Slice(), eventOptions(c), newConsole(c).note)
-	})
+	dataset, err := io.StoreEvents(c.Context, c.String("output"), c.Bool("force"), c.Args().Slice(), eventOptions(c), memory, newConsole(c).note)
+	if err != nil {
+		return err
+	}
+	return showDataset(c, dataset.Manifest)
+}
+
+// importMemory reads --memory.
+func importMemory(text string) (bytes int, err error) {
+	if text == "" || text == "auto" {
+		return min(kernels.Plain().Room()/4, 2<<30), nil
+	}
+	for suffix, unit := range map[string]float64{"KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30} {
+		digits, found := strings.CutSuffix(text, suffix)
+		if count, err := strconv.ParseFloat(digits, 64); found && err == nil && count*unit >= 1<<20 {
+			return int(min(count*unit, 1<<60)), nil
+		}
+	}
+	return 0, usage.Errorf("--memory is %q; write a size of at least 1MiB, like 512MiB or 2GiB", text)
 }
 
 func importSnapshots(c *cli.Context) error {

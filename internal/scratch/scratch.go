@@ -1,4 +1,4 @@
-// Package scratch keeps sequences of 32-bit words on disk while a job runs. Its files have no
+// Package scratch keeps sequences of numbers on disk while a job runs. Its files have no
 // names, so nothing is left of them however the job ends. It knows nothing of what they hold.
 package scratch
 
@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"unsafe"
 )
@@ -21,10 +22,24 @@ type Space struct {
 	dir   string
 	files []*File
 	err   error
+
+	allowance, held int // bytes of memory for columns
 }
 
 // New returns a space on the file system of a folder.
 func New(ctx context.Context, dir string) *Space { return &Space{ctx: ctx, dir: dir} }
+
+// InMemory returns a space whose columns never go to disk.
+func InMemory(ctx context.Context) *Space { return New(ctx, "").Allow(math.MaxInt) }
+
+// Allow lets the space's columns keep so many bytes in memory, where otherwise they keep none.
+func (s *Space) Allow(bytes int) *Space {
+	s.allowance = bytes
+	return s
+}
+
+// Allowance returns what was given to [Space.Allow].
+func (s *Space) Allowance() int { return s.allowance }
 
 // Err returns what has stopped the space, if anything has.
 func (s *Space) Err() error {
@@ -142,8 +157,10 @@ func (f *File) Fill(data []byte, offset int64) error {
 	return f.space.Err()
 }
 
-func asBytes(words []int32) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 4*len(words))
+func sizeOf[T Element]() int { return int(unsafe.Sizeof(T(0))) }
+
+func asBytes[T Element](values []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), sizeOf[T]()*len(values))
 }
 
 // A Reader is a place in a file.
