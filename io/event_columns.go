@@ -167,7 +167,7 @@ func merge[T scratch.Element](space *scratch.Space, run int, turns *scratch.Colu
 // sortTimes returns the times in order, and where each came from. It is a radix sort, which keeps
 // the order of ties and takes a time in proportion to the rows. It uses its argument up.
 func sortTimes(times []int64) (sorted []int64, order []int32) {
-	const digitBits = 11
+	const digitBits = 12
 	order = make([]int32, len(times))
 	for i := range order {
 		order[i] = int32(i)

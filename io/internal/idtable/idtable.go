@@ -10,9 +10,11 @@ import (
 
 // A Table gives each distinct text the next number. Its zero value is empty.
 type Table struct {
-	text  []byte
-	ends  []int64
-	slots []int32 // an open hash table of numbers plus one, at most half full
+	text []byte
+	ends []int64
+	// slots is an open hash table, at most half full. A slot holds a number plus one, and in the bits that
+	// leaves free a tag from the id's hash, so that other ids' texts are seldom read.
+	slots []uint32
 	// numerals caches the same for ids that are small whole numbers, by value. It spares the
 	// two further misses of the processor's cache that comparing a text costs.
 	numerals []int32
@@ -31,12 +33,24 @@ func (t *Table) Name(number int32) []byte {
 	return t.text[t.ends[number-1]:t.ends[number]]
 }
 
-// slot returns where an id is, or would go.
-func (t *Table) slot(id []byte, hash uint64) *int32 {
-	mask := uint64(len(t.slots) - 1)
-	for at := hash; ; at++ {
-		if slot := &t.slots[at&mask]; *slot == 0 || bytes.Equal(t.Name(*slot-1), id) {
-			return slot
+func (t *Table) mask() uint32 { return uint32(len(t.slots) - 1) }
+
+func (t *Table) tag(hash uint64) uint32 { return uint32(hash>>32) &^ t.mask() }
+
+// probe returns the first slot, from at on, that is empty or has the tag, and its number or -1.
+func (t *Table) probe(at, tag uint32) (place uint32, number int32) {
+	for mask := t.mask(); ; at++ {
+		if slot := t.slots[at&mask]; slot == 0 || slot&^mask == tag {
+			return at & mask, int32(slot&mask) - 1
+		}
+	}
+}
+
+// find returns where an id is and its number, or where it would go and -1.
+func (t *Table) find(id []byte, hash uint64) (place uint32, number int32) {
+	for place = uint32(hash); ; place++ {
+		if place, number = t.probe(place, t.tag(hash)); number < 0 || bytes.Equal(t.Name(number), id) {
+			return place, number
 		}
 	}
 }
@@ -46,7 +60,8 @@ func (t *Table) Find(id []byte) int32 {
 	if t.slots == nil {
 		return -1
 	}
-	return *t.slot(id, maphash.Bytes(seed, id)) - 1
+	_, number := t.find(id, maphash.Bytes(seed, id))
+	return number
 }
 
 // Numeral returns the value of an id that is a whole number as AddNumeral would write it.
@@ -116,20 +131,29 @@ func (t *Table) AddAll(ids [][]byte, numbers []int32) {
 	for i, id := range ids {
 		hashes[i] = maphash.Bytes(seed, id)
 	}
-	if len(t.text) > 0 { // these passes only bring the slots, the ends and the texts into the processor's cache
-		var ends [Batch]int64
+	var names [Batch][]byte // the likely ones; each pass waits for one kind of memory
+	if len(t.text) > 0 {
 		for i := range ids {
-			numbers[i] = t.slots[hashes[i]&uint64(len(t.slots)-1)]
+			numbers[i] = int32(t.slots[uint32(hashes[i])&t.mask()])
 		}
 		for i := range ids {
-			ends[i] = t.ends[max(numbers[i]-1, 0)]
+			_, numbers[i] = t.probe(uint32(hashes[i]), t.tag(hashes[i]))
 		}
 		for i := range ids {
-			numbers[i] = int32(t.text[max(ends[i]-1, 0)])
+			if numbers[i] >= 0 {
+				names[i] = t.Name(numbers[i])
+			}
+		}
+		for i, id := range ids {
+			if name := names[i]; len(name) > 0 && len(id) > 0 && name[0] != id[0] {
+				names[i] = nil
+			}
 		}
 	}
 	for i, id := range ids {
-		numbers[i] = t.add(id, hashes[i])
+		if names[i] == nil || !bytes.Equal(names[i], id) {
+			numbers[i] = t.add(id, hashes[i])
+		}
 		if value, ok := Numeral(id); ok {
 			t.cache(value, numbers[i])
 		}
@@ -143,23 +167,23 @@ func (t *Table) add(id []byte, hash uint64) int32 {
 	if 2*t.Len() >= len(t.slots) {
 		t.grow()
 	}
-	slot := t.slot(id, hash)
-	if *slot == 0 {
-		t.text = append(t.text, id...)
+	place, number := t.find(id, hash)
+	if number < 0 {
+		number, t.text = int32(t.Len()), append(t.text, id...)
 		t.ends = append(t.ends, int64(len(t.text)))
-		*slot = int32(t.Len())
+		t.slots[place] = t.tag(hash) | uint32(number+1)
 	}
-	return *slot - 1
+	return number
 }
 
 func (t *Table) grow() {
-	t.slots = make([]int32, max(2*len(t.slots), 64))
-	mask := uint64(len(t.slots) - 1)
+	t.slots = make([]uint32, max(2*len(t.slots), 64))
 	for number := range int32(t.Len()) {
-		at := maphash.Bytes(seed, t.Name(number))
-		for t.slots[at&mask] != 0 {
+		hash := maphash.Bytes(seed, t.Name(number))
+		at := uint32(hash)
+		for t.slots[at&t.mask()] != 0 {
 			at++
 		}
-		t.slots[at&mask] = number + 1
+		t.slots[at&t.mask()] = t.tag(hash) | uint32(number+1)
 	}
 }

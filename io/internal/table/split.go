@@ -31,7 +31,7 @@ func (r *Reader) splitRecord(line []byte) ([]byte, error) {
 
 // split cuts a line into cells. It is not encoding/csv's, which allocates for each row and knows no runs of blanks.
 func (r *Reader) split(line []byte) error {
-	if r.scratch = r.scratch[:0]; r.splitSimple(line) {
+	if r.scratch = r.scratch[:0]; r.splitSimple(line) || r.splitQuoted(line) {
 		return nil
 	}
 	if r.Cells = r.Cells[:0]; r.delimiter == ' ' {
@@ -80,6 +80,21 @@ func (r *Reader) splitSimple(line []byte) bool {
 	}
 	r.Cells = append(cells, line[start:])
 	return start < len(line)
+}
+
+// splitQuoted is split for a line whose cells are all in quotes, with none inside them and nothing around them.
+func (r *Reader) splitQuoted(line []byte) bool {
+	for r.Cells = r.Cells[:0]; len(line) > 1 && line[0] == '"' && len(r.Cells) < maxColumns-1; {
+		end := 1 + bytes.IndexByte(line[1:], '"')
+		if end == 0 {
+			break
+		}
+		if r.Cells = append(r.Cells, trim(line[1:end])); end+1 == len(line) || line[end+1] != r.delimiter {
+			return end+1 == len(line)
+		}
+		line = line[end+2:]
+	}
+	return false
 }
 
 func (r *Reader) cellEnd(line []byte, at int) int {
