@@ -12,6 +12,7 @@ package kernels
 
 import (
 	"runtime"
+	"sync/atomic"
 	"time"
 
 	"github.com/weftgraph/weft/kernels/internal/backend"
@@ -26,6 +27,8 @@ type Device struct {
 	driver backend.Driver
 	watch  func(waited time.Duration) error
 	shared *Stream
+
+	multiplyAdds atomic.Int64
 }
 
 // NewDevice is for back ends. Programs call cpu.Open or cuda.Open.

@@ -70,6 +70,7 @@ func Run[O Op](s *Stream, op O) {
 	kind := kinds[reflect.TypeFor[O]()]
 	slot := s.slots[kind].(*O)
 	*slot = op
+	s.device.count(slot)
 	s.call = backend.Call{Kind: kind, Op: slot, Args: unsafe.Pointer(slot), Cost: cost}
 	s.stream.Launch(&s.call)
 }

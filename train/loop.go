@@ -124,7 +124,7 @@ func (l *loop) learn(ctx context.Context) (Epoch, error) {
 	if l.losses.Rows() < steps {
 		l.losses = kernels.Alloc[float32](l.Stream.Device(), steps, 1)
 	}
-	losses, meter, from := l.losses.RowRange(0, steps), startMeter(l.Team.World()), position{}
+	losses, meter, from := l.losses.RowRange(0, steps), startMeter(l.Team), position{}
 	kernels.Run(l.Stream, kernels.Sum{Out: losses})
 	if l.position != nil {
 		from = *l.position

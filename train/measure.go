@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/weftgraph/weft/kernels"
 	"github.com/weftgraph/weft/spmd"
 )
 
@@ -19,6 +20,8 @@ type Epoch struct {
 	WaitSeconds  []float64            `json:"wait_seconds,omitempty"`
 	BytesSent    []int64              `json:"bytes_sent,omitempty"`
 	StageSeconds map[string][]float64 `json:"stage_seconds,omitempty"`
+	// Operations are the floating-point operations of the dense, sparse and attention products.
+	Operations []int64 `json:"operations,omitempty"`
 	// Imbalance is the sum of each step's longest busy time over the sum of its mean. It is 1 at best.
 	Imbalance float64 `json:"imbalance,omitempty"`
 }
@@ -26,17 +29,20 @@ type Epoch struct {
 // A meter measures one rank's epoch.
 type meter struct {
 	world       *spmd.World
+	device      *kernels.Device
 	start, last time.Time
 	waited      time.Duration
 	sent        int64
+	operations  int64
 	busy        []float64 // by step
 }
 
-func startMeter(world *spmd.World) *meter {
+func startMeter(team *spmd.Team) *meter {
+	world, device := team.World(), team.Device()
 	world.Barrier()
 	world.TakeSeconds()
 	now := time.Now()
-	return &meter{world: world, start: now, last: now, sent: world.BytesSent()}
+	return &meter{world: world, device: device, start: now, last: now, sent: world.BytesSent(), operations: device.Operations()}
 }
 
 // lap ends a step.
@@ -49,15 +55,16 @@ func (m *meter) lap() {
 // stop gathers all ranks' measures.
 func (m *meter) stop(e *Epoch) {
 	type measures struct {
-		Seconds float64
-		Bytes   int64
-		Stages  map[string]float64
+		Seconds           float64
+		Bytes, Operations int64
+		Stages            map[string]float64
 	}
-	all := spmd.Gather(m.world, measures{time.Since(m.start).Seconds(), m.world.BytesSent() - m.sent, m.world.TakeSeconds()})
+	all := spmd.Gather(m.world, measures{time.Since(m.start).Seconds(), m.world.BytesSent() - m.sent, m.device.Operations() - m.operations, m.world.TakeSeconds()})
 	e.TrainSeconds, e.StageSeconds = all[0].Seconds, map[string][]float64{}
 	for rank, theirs := range all {
 		waited := theirs.Stages[spmd.Waiting]
 		e.BusySeconds, e.WaitSeconds, e.BytesSent = append(e.BusySeconds, theirs.Seconds-waited), append(e.WaitSeconds, waited), append(e.BytesSent, theirs.Bytes)
+		e.Operations = append(e.Operations, theirs.Operations)
 		for stage, seconds := range theirs.Stages {
 			if e.StageSeconds[stage] == nil {
 				e.StageSeconds[stage] = make([]float64, len(all))
