@@ -8,7 +8,7 @@ export WEFT_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/weft
 CUDA12 = $(WEFT_TOOLS)/cuda12/targets/x86_64-linux
 export CGO_ENABLED := 1
 
-.PHONY: build demo test test-race test-cpus lint bench install generate gpu-check clean
+.PHONY: build demo test test-race test-cpus lint bench bench-quick install generate gpu-check clean
 
 build:
 	@scripts/setup.sh build
@@ -41,10 +41,14 @@ lint:
 	$(WEFT_TOOLS)/lint/bin/golangci-lint run
 	cd bench/peers && $(WEFT_TOOLS)/peers/bin/ruff check && $(WEFT_TOOLS)/peers/bin/mypy --cache-dir $(WEFT_TOOLS)/mypy .
 
+# ONLY=speed,techniques makes only those tables, and ONLY=all the slow ones too.
 bench: build
 	@scripts/setup.sh bench
 	@scripts/tools.sh peers highs
-	WEFT_LIBHIGHS=$(WEFT_TOOLS)/highs/lib/libhighs.so.1 go run ./bench -python $(WEFT_TOOLS)/peers/bin/python
+	WEFT_LIBHIGHS=$(WEFT_TOOLS)/highs/lib/libhighs.so.1 go run ./bench -python $(WEFT_TOOLS)/peers/bin/python -only "$(ONLY)"
+
+bench-quick: build
+	go run ./bench -quick -only "$(ONLY)"
 
 install: build
 	install -D bin/weft $(DESTDIR)$(PREFIX)/bin/weft

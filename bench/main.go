@@ -1,163 +1,158 @@
 // Bench times weft beside its PyTorch peers, and its techniques beside their absence, in turns.
-// Run it by make bench.
+// It rewrites the tables of docs/performance.md. Run it by make bench.
 package main
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"runtime"
+	"os/signal"
 	"slices"
 	"strings"
-
-	"golang.org/x/sys/unix"
-
-	"github.com/weftgraph/weft/partition"
+	"syscall"
+	"time"
 )
 
-// A setup says where the programs are.
-type setup struct {
-	weft, python, peers, scratch string
-	data                         string
-	rounds, turnEpochs           int
-	size                         size
-	hugeNodes                    int
-	hugeMethod                   string
-}
-
-// A part is one table.
+// A part makes the table that bears its name in the page.
 type part struct {
-	name      string
-	run       func(setup) error
-	rounds    int // unless -rounds says otherwise
-	needsData bool
-	allCores  bool // or else it is bound to one
+	name   string
+	make   func(*bench) table
+	rounds int  // unless -rounds says otherwise
+	slow   bool // whether it runs only when it is asked for
+	quick  bool // whether it can do with generated data and no peers
 }
 
 var parts = []part{
-	{name: "products", run: setup.products, rounds: 15},
-	{name: "tgn", run: setup.epochs, rounds: 3},
-	{name: "forecast", run: setup.forecast, rounds: 3, needsData: true},
-	{name: "links", run: setup.links, rounds: 3, needsData: true},
-	{name: "large", run: setup.large, rounds: 3},
-	{name: "schedules", run: setup.schedules, needsData: true},
-	{name: "balance", run: setup.balance, rounds: 5, allCores: true},
-	{name: "scheduled-ap", run: setup.scheduledAccuracy, needsData: true, allCores: true},
-	{name: "partitions", run: setup.partitions, needsData: true},
-	{name: "static-accuracy", run: setup.staticAccuracy, rounds: 10, needsData: true, allCores: true},
-	{name: "huge", run: setup.huge},
-	{name: "traffic", run: setup.traffic, needsData: true, allCores: true},
-	{name: "overlap", run: setup.overlap, rounds: 3, needsData: true, allCores: true},
-	{name: "models-ap", run: setup.modelAccuracy, needsData: true},
-	{name: "inexact-ap", run: setup.inexactAccuracy, needsData: true},
+	{name: "speed", make: speed, rounds: 3, quick: true},
+	{name: "ranks", make: ranks, rounds: 3, quick: true},
+	{name: "techniques", make: techniques, rounds: 3, quick: true},
+	{name: "products", make: products, rounds: 5},
+	{name: "scale", make: scale, rounds: 1, slow: true, quick: true},
+	{name: "large", make: large, rounds: 1, slow: true},
+	{name: "accuracy", make: accuracy, rounds: 3, slow: true},
+	{name: "static-accuracy", make: staticAccuracy, rounds: 10, slow: true},
+	{name: "partitions", make: partitions, rounds: 1},
+	{name: "huge", make: huge, rounds: 1, slow: true},
+}
+
+// A bench is one run of the benchmarks.
+type bench struct {
+	ctx                             context.Context
+	binary, python, peers, data, to string
+	quick                           bool
+	rounds                          int
+
+	scratch string
+	made    map[string]string // the datasets there, by their arguments
+}
+
+// A failure is the panic that ends a part.
+type failure struct{ error }
+
+func check(err error) {
+	if err != nil {
+		panic(failure{err})
+	}
 }
 
 func main() {
-	var s setup
-	var names []string
-	for _, p := range parts {
-		names = append(names, p.name)
-	}
-	flag.StringVar(&s.weft, "weft", "bin/weft", "the binary to time")
-	flag.StringVar(&s.python, "python", "python3", "a Python with PyTorch and PyG")
-	flag.StringVar(&s.peers, "peers", "bench/peers", "the folder of the peers' scripts")
-	flag.StringVar(&s.data, "data", os.Getenv("WEFT_DATA"), "the folder of public data; without it, tgn generates a stream, and forecast and links are left out")
-	flag.IntVar(&s.rounds, "rounds", 0, "turns that each program gets (default 3 to 15, by the part)")
-	flag.IntVar(&s.turnEpochs, "epochs", 2, "epochs in a turn of forecast, links and large")
-	flag.IntVar(&s.size.nodes, "nodes", 50_000, "nodes of large")
-	flag.IntVar(&s.size.edges, "edges", 1_000_000, "edges in each snapshot of large")
-	flag.IntVar(&s.size.features, "features", 128, "features of each node of large")
-	flag.IntVar(&s.size.snapshots, "snapshots", 20, "snapshots of large")
-	flag.IntVar(&s.hugeNodes, "huge-nodes", 5_000_000, "nodes of huge")
-	flag.StringVar(&s.hugeMethod, "huge-method", partition.DefaultMethod, "the method that huge times")
-	only := flag.String("only", strings.Join(names, ","), "the parts to run, with commas between")
+	b := bench{made: map[string]string{}}
+	flag.StringVar(&b.binary, "weft", "bin/weft", "the binary to time")
+	flag.StringVar(&b.python, "python", "python3", "a Python with PyTorch and PyG")
+	flag.StringVar(&b.peers, "peers", "bench/peers", "the folder of the peers' scripts")
+	flag.StringVar(&b.data, "data", os.Getenv("WEFT_DATA"), "the folder of public data")
+	flag.StringVar(&b.to, "page", "docs/performance.md", "the page whose tables to rewrite; empty to only print them")
+	flag.BoolVar(&b.quick, "quick", false, "run one round on small generated data, without peers, and only print the tables")
+	flag.IntVar(&b.rounds, "rounds", 0, "turns that each program gets, or seeds for a score (default: by the table)")
+	only := flag.String("only", "", "the `TABLES` to make, with commas between, or all (default: "+namesOf(func(p part) bool { return !p.slow })+
+		"; the slow ones are "+namesOf(func(p part) bool { return p.slow })+")")
 	flag.Parse()
 	log.SetFlags(0)
-	chosen := strings.Split(*only, ",")
-	for _, name := range chosen {
-		if !slices.Contains(names, name) {
-			log.Fatalf("bench: there is no part %q; -only takes %s", name, strings.Join(names, ", "))
-		}
-	}
-	if s.rounds < 0 || s.turnEpochs < 1 {
-		log.Fatal("bench: -rounds and -epochs must be above zero")
-	}
-	if err := s.run(chosen); err != nil {
+	if err := b.makeTables(*only); err != nil {
 		log.Fatal("bench: ", err)
 	}
 }
 
-func (s setup) run(chosen []string) (err error) {
-	if s.scratch, err = os.MkdirTemp("", "weft-bench"); err != nil {
-		return err
-	}
-	defer os.RemoveAll(s.scratch)
-	runtime.LockOSThread()
-	var allowed unix.CPUSet
-	if err := unix.SchedGetaffinity(0, &allowed); err != nil {
-		return err
-	}
+func namesOf(has func(part) bool) string {
+	var names []string
 	for _, p := range parts {
-		if !slices.Contains(chosen, p.name) {
-			continue
-		}
-		if p.needsData && s.data == "" {
-			fmt.Printf("\n%s is left out: it needs the public data, by WEFT_DATA or -data.\n", p.name)
-			continue
-		}
-		own := s
-		own.rounds = cmp.Or(s.rounds, p.rounds)
-		if err := cmp.Or(bind(allowed, p.allCores), p.run(own)); err != nil {
-			return fmt.Errorf("%s: %w", p.name, err)
+		if has(p) {
+			names = append(names, p.name)
 		}
 	}
-	return nil
+	return strings.Join(names, ",")
 }
 
-// prepare has weft import or generate something under a name in the scratch folder, and returns its path.
-func (s setup) prepare(name string, args ...string) (string, error) {
-	path := filepath.Join(s.scratch, name)
-	if out, err := exec.Command(s.weft, append(args, "-o", path)...).CombinedOutput(); err != nil {
-		return "", fmt.Errorf("%w: %s", err, out)
+// choose reads -only, and refuses what would fail only after minutes.
+func (b *bench) choose(only string) (names []string, err error) {
+	possible := namesOf(func(p part) bool { return p.quick || !b.quick })
+	if only == "all" || only == "" && b.quick {
+		only = possible
 	}
-	return path, nil
-}
-
-// train returns the command of weft's turn.
-func (s setup) train(data string, args ...string) *exec.Cmd {
-	return exec.Command(s.weft, append([]string{"train", data, "-o", filepath.Join(s.scratch, "run"), "--force", "--threads", "1", "--json"}, args...)...)
-}
-
-func (s setup) collegeMsg() string { return filepath.Join(s.data, "events", "CollegeMsg.txt.gz") }
-
-// bind binds this thread, and so the programs that it starts, to the allowed processors or to the last of them.
-func bind(allowed unix.CPUSet, all bool) error {
-	if all {
-		return unix.SchedSetaffinity(0, &allowed)
-	}
-	var one unix.CPUSet
-	for cpu := range 64 * len(allowed) {
-		if allowed.IsSet(cpu) {
-			one.Zero()
-			one.Set(cpu)
+	names = strings.Split(cmp.Or(only, namesOf(func(p part) bool { return !p.slow })), ",")
+	for _, name := range names {
+		if !slices.Contains(strings.Split(possible, ","), name) {
+			return nil, fmt.Errorf("there is no table %q; -only takes %s", name, possible)
+		}
+		if b.to != "" {
+			if _, _, err := aroundTable(b.to, name); err != nil {
+				return nil, err
+			}
 		}
 	}
-	return unix.SchedSetaffinity(0, &one)
+	switch {
+	case b.rounds < 0:
+		return nil, fmt.Errorf("-rounds is %d; make it at least 1", b.rounds)
+	case b.data == "" && !b.quick:
+		return nil, errors.New("the tables need the public data; name its folder by WEFT_DATA or -data, or run make bench-quick")
+	}
+	return names, nil
 }
 
-// peer returns the command of a peer's script. Without these settings of glibc's allocator,
-// PyTorch loses up to half its speed to page faults.
-func (s setup) peer(script string, args ...string) *exec.Cmd {
-	command := exec.Command(s.python, append([]string{filepath.Join(s.peers, script)}, args...)...)
-	command.Env = append(os.Environ(), "MALLOC_MMAP_MAX_=0", "MALLOC_TRIM_THRESHOLD_=4000000000")
-	return command
+// makeTables goes on after a part that fails, and leaves its table as it was.
+func (b *bench) makeTables(only string) (err error) {
+	if b.quick {
+		b.to, b.rounds = "", cmp.Or(b.rounds, 1)
+	}
+	chosen, err := b.choose(only)
+	if err != nil {
+		return err
+	}
+	if b.scratch, err = os.MkdirTemp("", "weft-bench"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(b.scratch)
+	var stop func()
+	b.ctx, stop = signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	for _, p := range parts {
+		if slices.Contains(chosen, p.name) && b.ctx.Err() == nil {
+			err = errors.Join(err, p.run(*b))
+		}
+	}
+	return err
 }
 
-func median(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+func (p part) run(b bench) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			failed, ok := cause.(failure)
+			if !ok {
+				panic(cause)
+			}
+			err = fmt.Errorf("%s: %w", p.name, failed.error)
+		}
+	}()
+	b.rounds = cmp.Or(b.rounds, p.rounds)
+	start := time.Now()
+	text := p.make(&b).markdown(b.rounds)
+	fmt.Printf("\n## %s, made in %v\n\n%s", p.name, time.Since(start).Round(time.Second), text)
+	if b.to == "" {
+		return nil
+	}
+	return rewriteTable(b.to, p.name, text)
 }

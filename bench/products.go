@@ -1,10 +1,8 @@
 package main
 
 import (
-	"bufio"
 	"fmt"
-	"math"
-	"os"
+	"slices"
 	"time"
 
 	"github.com/weftgraph/weft/internal/random"
@@ -25,67 +23,63 @@ var shapes = []shape{
 	{"value", "NT", 600, 50, 200}, {"value's input gradient", "NN", 600, 200, 50}, {"value's weight gradient", "TN", 50, 200, 600},
 }
 
-// products compares the matrix product with PyTorch's. In each turn, each side's fastest call counts.
-func (s setup) products() error {
-	const calls = 20
-	device, err := cpu.Open(1)
-	if err != nil {
-		return err
-	}
-	defer device.Close()
-	peer := s.peer("sgemm.py")
-	peer.Stderr = os.Stderr
-	questions, err := peer.StdinPipe()
-	if err != nil {
-		return err
-	}
-	pipe, err := peer.StdoutPipe()
-	if err != nil {
-		return err
-	}
-	if err := peer.Start(); err != nil {
-		return err
-	}
-	answers, stream, arena := bufio.NewReader(pipe), device.NewStream(), device.NewArena()
+// calls is how often a product runs in a turn.
+const calls = 100
 
-	fmt.Printf("Matrix products on %s, in GFLOP/s\n\n| Product | Form | m×n×k | weft | PyTorch | Ratio |\n|---|---|---|---|---|---|\n", device.Name())
+// products compares the matrix product with PyTorch's. In each turn, each side's fastest call counts.
+func products(b *bench) table {
+	script := fmt.Sprint("sgemm.py ", calls)
 	for _, p := range shapes {
-		op := p.operands(stream, arena)
-		var ours, theirs, ratios []float64
-		for range s.rounds {
-			fastest, peers := math.Inf(1), 0.0
-			for range calls {
-				start := time.Now()
-				kernels.Run(stream, op)
-				fastest = min(fastest, time.Since(start).Seconds())
-			}
-			fmt.Fprintln(questions, p.form, p.m, p.n, p.k, calls)
-			if _, err := fmt.Fscanln(answers, &peers); err != nil {
-				return fmt.Errorf("sgemm.py gave no answer: %w", err)
-			}
-			work := 2e-9 * float64(p.m*p.n*p.k)
-			ours, theirs, ratios = append(ours, work/fastest), append(theirs, work/peers), append(ratios, peers/fastest)
-		}
-		fmt.Printf("| %s | %s | %d×%d×%d | %.1f | %.1f | %.2f |\n", p.use, p.form, p.m, p.n, p.k, median(ours), median(theirs), median(ratios))
+		script += fmt.Sprintf(" %s,%d,%d,%d", p.form, p.m, p.n, p.k)
 	}
-	questions.Close()
-	return peer.Wait()
+	ours, theirs := make([]series, len(shapes)), make([]series, len(shapes))
+	for range b.rounds {
+		var fastest []float64
+		b.run(b.peer(script).on(1), &fastest)
+		for i, p := range shapes {
+			ours[i].add(p.operations() / slices.Min(p.time()) / 1e9)
+			theirs[i].add(p.operations() / fastest[i] / 1e9)
+		}
+	}
+	t := newTable("Product", "Form", "m×n×k", "weft, GFLOP/s", "PyTorch, GFLOP/s", "Ratio")
+	for i, p := range shapes {
+		t.add(p.use, p.form, fmt.Sprintf("%d×%d×%d", p.m, p.n, p.k), figure(ours[i].median()), figure(theirs[i].median()), fmt.Sprintf("%.2f", ours[i].over(theirs[i])))
+	}
+	return t
 }
 
-func (p shape) operands(stream *kernels.Stream, arena *kernels.Arena) kernels.MatMul {
-	arena.Release(kernels.Mark{})
+// productRate returns one core's operations a second, in the median call at a shape that suits the kernel.
+func productRate() float64 {
+	p := shape{form: "NN", m: 768, n: 256, k: 256}
+	return p.operations() / p.time().median()
+}
+
+func (p shape) operations() float64 { return 2 * float64(p.m*p.n*p.k) }
+
+// time returns the seconds of each call of weft's product, on one core.
+func (p shape) time() (seconds series) {
+	device, err := cpu.Open(1)
+	check(err)
+	defer device.Close()
+	stream := device.NewStream()
 	filled := func(rows, cols int, transposed bool) kernels.Matrix {
 		if transposed {
 			rows, cols = cols, rows
 		}
-		m, values := arena.Matrix(rows, cols), make([]float32, rows*cols)
+		values := make([]float32, rows*cols)
 		for i := range values {
 			values[i] = float32(random.Seed(0).At(i).Normal())
 		}
-		kernels.Upload(stream, m, values)
-		return m
+		return kernels.Keep(stream, values, cols)
 	}
-	op := kernels.MatMul{C: arena.Matrix(p.m, p.n), TransA: p.form[0] == 'T', TransB: p.form[1] == 'T'}
+	op := kernels.MatMul{C: filled(p.m, p.n, false), TransA: p.form[0] == 'T', TransB: p.form[1] == 'T'}
 	op.A, op.B = filled(p.m, p.k, op.TransA), filled(p.k, p.n, op.TransB)
-	return op
+	onCores(1, func() {
+		for range calls {
+			start := time.Now()
+			kernels.Run(stream, op)
+			seconds.add(time.Since(start).Seconds())
+		}
+	})
+	return seconds
 }

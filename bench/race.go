@@ -1,95 +1,137 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
-	"strconv"
 	"strings"
-
-	"github.com/weftgraph/weft/io"
-	"github.com/weftgraph/weft/train"
 )
 
-// A race sets weft against a peer on snapshots. Their splits may differ, so it compares the time of a training window.
+// A race sets weft against a peer, on the same data and cores, and for as many epochs.
 type race struct {
-	title, dataset, score string
-	flags                 []string
-	variants              [][]string            // more flags, for each of weft's rows
-	windows               func(io.Manifest) int // that weft trains on
-	script                string
-	peerFlags             []string
+	work    string // with %s for the data
+	data    source
+	cores   int
+	epochs  int
+	score   string
+	flags   string // of weft
+	entries []entry
+	peer    string // a script and its arguments
 }
 
-// A lane is one program's turns.
-type lane struct {
-	first, later []float64 // seconds a window, in a turn's first epoch and in the median of the others
-	peakMiB      int64
-	score        float64
-	tallies      map[string][]int64
+// An entry is one way to run weft in a race, and one row.
+type entry struct {
+	name, flags string
+	ranks       bool
+	// With a file, the time is that of the whole command, and it trains for as many epochs as the goal takes.
+	file string
+	goal float64
 }
 
-func (l *lane) add(first, later float64, windows int, peakMiB int64) {
-	l.first, l.later = append(l.first, first/float64(windows)), append(l.later, later/float64(windows))
-	l.peakMiB = max(l.peakMiB, peakMiB)
+// A peerTurn is what a peer prints, and what it took.
+type peerTurn struct {
+	Seconds float64            `json:"epoch_wall_s"`
+	Share   float64            `json:"timed_share"`      // of the batches; zero for all
+	Windows int                `json:"training_windows"` // zero without snapshots
+	Scores  map[string]float64 `json:"scores"`
+	cost
 }
 
-// hold runs a race, and prints its table.
-func (s setup) hold(r race) error {
-	dataset, err := io.OpenDataset(r.dataset)
-	if err != nil {
-		return err
+// epochSeconds returns the time for as much work as weft's epoch holds.
+func (p peerTurn) epochSeconds(ours training) float64 {
+	if p.Windows > 0 {
+		return p.Seconds / float64(p.Windows) * float64(len(ours.plan.Windows.Costs))
 	}
-	epochs, windows := []string{"--epochs", strconv.Itoa(s.turnEpochs)}, r.windows(dataset.Manifest)
-	ours, theirs := make([]lane, len(r.variants)), lane{}
-	var peer struct {
-		First   float64            `json:"first_epoch_wall_s"`
-		Later   float64            `json:"epoch_wall_s"`
-		Windows int                `json:"training_windows"`
-		Scores  map[string]float64 `json:"scores"`
-	}
-	for range s.rounds {
-		for i, variant := range r.variants {
-			var result train.Result
-			peak, err := measure(s.train(r.dataset, slices.Concat(r.flags, variant, epochs, []string{"--patience", "0"})...), &result)
-			if err != nil {
-				return err
+	return p.Seconds / cmp.Or(p.Share, 1)
+}
+
+// An outcome is an entry's turns, and those of its race's peer. A quick run has no peer.
+type outcome struct {
+	race   race
+	entry  entry
+	ours   turns
+	theirs []peerTurn
+}
+
+// hold runs races, and makes their table.
+func (b *bench) hold(races ...race) table {
+	var rates series
+	var outcomes []outcome
+	for _, r := range races {
+		if r.entries == nil {
+			r.entries = []entry{{}}
+		}
+		var theirs []peerTurn
+		ours := make([]turns, len(r.entries))
+		for range b.rounds {
+			rates.add(productRate())
+			for i, e := range r.entries {
+				ours[i] = append(ours[i], b.enter(r, e))
 			}
-			seconds := epochSeconds(result.Epochs)
-			ours[i].add(seconds[0], median(seconds[min(1, len(seconds)-1):]), windows, peak)
-			ours[i].score, ours[i].tallies = result.Test[r.score], result.Tallies
+			if !b.quick {
+				var p peerTurn
+				p.cost = b.run(b.peer(fmt.Sprintf("%s --epochs %d --threads %d", r.peer, r.epochs, r.cores)).on(r.cores), &p)
+				theirs = append(theirs, p)
+			}
 		}
-		peak, err := measure(s.peer(r.script, slices.Concat(r.peerFlags, epochs)...), &peer)
-		if err != nil {
-			return err
+		for i, e := range r.entries {
+			outcomes = append(outcomes, outcome{r, e, ours[i], theirs})
 		}
-		theirs.add(peer.First, peer.Later, peer.Windows, peak)
-		theirs.score = peer.Scores["test_"+r.score]
 	}
-	r.print(ours, theirs)
-	fmt.Printf("\nweft trains on %d windows and PyG on %d. Rounds: %d; epochs in each: %d.\n", windows, peer.Windows, s.rounds, s.turnEpochs)
-	return nil
+	t := newTable("Work", "Cores", "Epochs", "weft, s", "PyG, s", "Ratio", "Share of floor", "Peak MiB: weft, PyG", "Test score: weft, PyG")
+	t.note = fmt.Sprintf("SGEMM: %.1f GFLOP/s on one core.", rates.median()/1e9)
+	for _, o := range outcomes {
+		t.add(o.row(b.nameOf(o.race.data), rates.median())...)
+	}
+	return t
 }
 
-func (r race) print(ours []lane, theirs lane) {
-	fmt.Printf("\n%s, one core\n\n| | ms a window | Times as fast | In the first epoch | Peak MiB | Test %s | Cache hits | Patched | From scratch | Fell back |\n|%s\n",
-		r.title, strings.ToUpper(r.score), strings.Repeat("---|", 10))
-	row := func(name string, l lane) {
-		fmt.Printf("| %s | %.2f | %.2f | %.2f | %d | %.3f |", name, 1000*median(l.later), medianRatio(theirs.later, l.later), medianRatio(theirs.first, l.first), l.peakMiB, l.score)
+func (b *bench) enter(r race, e entry) training {
+	const mostEpochs = 5
+	turn := func(data string, epochs int) training {
+		c := b.trainer(data, fmt.Sprintf("%s %s --patience 0 --epochs %d", r.flags, e.flags, epochs)).on(r.cores)
+		c.ranks = e.ranks
+		return b.train(c)
 	}
-	for i, l := range ours {
-		row(strings.Join(append([]string{"weft"}, r.variants[i]...), " "), l)
-		count := func(name string) float64 { return float64(l.tallies[name][0]) }
-		hits, patched, fromScratch := count("cache_hits"), count("aggregates_patched"), count("aggregates_from_scratch")
-		fmt.Printf(" %.0f%% | %.0f | %.0f | %.0f%% |\n", 100*hits/(hits+count("cache_misses")), patched, fromScratch, 100*count("aggregates_fallen_back")/(patched+fromScratch))
+	if e.file == "" {
+		return turn(b.dataset(r.data), r.epochs)
 	}
-	row("PyG", theirs)
-	fmt.Println(" | | | |")
+	for epochs := 1; ; epochs++ {
+		if t := turn(b.file(e.file), epochs); t.Test[r.score] >= e.goal || epochs == mostEpochs || b.quick {
+			return t
+		}
+	}
 }
 
-func medianRatio(above, below []float64) float64 {
-	var ratios []float64
-	for i := range above {
-		ratios = append(ratios, above[i]/below[i])
+func (o outcome) row(data string, rate float64) []string {
+	r, e, ours, theirs := o.race, o.entry, o.ours, o.theirs
+	seconds, last := ours.epochSeconds(), ours[len(ours)-1]
+	floor := percent(ours.each(training.operations).over(seconds) / rate / float64(r.cores))
+	if e.file != "" {
+		seconds, floor = ours.each(func(t training) float64 { return t.seconds }), ""
 	}
-	return median(ratios)
+	peerSeconds, ratio, peaks, scores := "", "", mebibytes(ours.peak()), fmt.Sprintf("%s %.3f", scoreName(r.score), last.Test[r.score])
+	if len(theirs) > 0 {
+		var times series
+		peak, mark := int64(0), ""
+		for round, p := range theirs {
+			times.add(p.epochSeconds(ours[round]))
+			peak = max(peak, p.peak)
+		}
+		if share := theirs[0].Share; 0 < share && share < 1 {
+			mark = fmt.Sprintf(" (from %.0f%% of the batches)", 100*share)
+		}
+		peerSeconds, ratio = figure(times.median())+mark, fmt.Sprintf("%.2f", times.over(seconds))
+		peaks, scores = peaks+", "+mebibytes(peak), fmt.Sprintf("%s, %.3f%s", scores, theirs[0].Scores["test_"+r.score], mark)
+	}
+	return []string{
+		strings.TrimSuffix(fmt.Sprintf(r.work, data)+", "+e.name, ", "), fmt.Sprint(r.cores), fmt.Sprint(len(last.Epochs)),
+		figure(seconds.median()), peerSeconds, ratio, floor, peaks, scores,
+	}
+}
+
+func scoreName(key string) string {
+	if key == "accuracy" {
+		return "Accuracy"
+	}
+	return strings.ToUpper(key)
 }

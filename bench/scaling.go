@@ -1,0 +1,48 @@
+package main
+
+import "fmt"
+
+// ranks sets two ranks on two cores against one on one, with the same steps.
+func ranks(b *bench) table {
+	t := newTable("Work", "Flags", "One rank, s", "Two ranks, s", "Efficiency")
+	for _, work := range []struct {
+		model string
+		data  source
+		flags string
+	}{
+		{"TGN", collegeMsg, "--batch 600 --epochs 2"},
+		{"T-GCN", source{"40 generated snapshots of 5,000 nodes", "generate snapshots --nodes 5000 --snapshots 40", smallSeries}, "--batch 4 --epochs 3"},
+	} {
+		data := b.dataset(work.data)
+		all := b.inTurns(b.trainer(data, work.flags).on(1), b.trainer(data, work.flags+" -n 2").on(2))
+		one, two := all[0].epochSeconds(), all[1].epochSeconds()
+		t.add(work.model+" on "+b.nameOf(work.data), code(work.flags), figure(one.median()), figure(two.median()), percent(one.over(two)/2))
+	}
+	return t
+}
+
+// scale imports two streams over the same nodes from text, and trains TGN on each for a whole epoch.
+func scale(b *bench) table {
+	nodes, sizes := 1_000_000, []int{2_000_000, 20_000_000}
+	if b.quick {
+		nodes, sizes = 1000, []int{2000, 20_000}
+	}
+	var imports []cost
+	var commands []command
+	for _, events := range sizes {
+		data := fmt.Sprint("$SCRATCH/stream", events)
+		b.run(b.weft(fmt.Sprintf("generate events --nodes %d --edges %d --force -o $SCRATCH/stream.txt", nodes, events)), nil)
+		c := b.trainer(data, "-n 2 --epochs 1").on(2)
+		c.ranks = true
+		imports, commands = append(imports, b.run(b.weft("import events $SCRATCH/stream.txt -o "+data).on(2), nil)), append(commands, c)
+	}
+	t := newTable("Events", "Import, s", "Import, peak MiB", "Epoch, s", "Training, peak MiB in all", "Picoseconds an operation", "Over the first row's")
+	t.note = fmt.Sprintf("Generated over %d nodes.", nodes)
+	pace := func(t training) float64 { return 1e12 * t.epochSeconds() / t.operations() }
+	all := b.inTurns(commands...)
+	for i, turns := range all {
+		t.add(fmt.Sprint(sizes[i]), figure(imports[i].seconds), mebibytes(imports[i].peak), figure(turns.epochSeconds().median()), mebibytes(turns.peak()),
+			figure(turns.each(pace).median()), fmt.Sprintf("%.2f", turns.each(pace).over(all[0].each(pace))))
+	}
+	return t
+}

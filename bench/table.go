@@ -1,0 +1,78 @@
+package main
+
+import (
+	"fmt"
+	stdio "io"
+	"os"
+	"regexp"
+	"runtime"
+	"strings"
+
+	"github.com/weftgraph/weft/io"
+	"github.com/weftgraph/weft/kernels/cpu"
+)
+
+// A table is what a part finds.
+type table struct {
+	rows [][]string // the first is the header
+	note string     // for the caption, after the machine and the rounds
+}
+
+func newTable(header ...string) table { return table{rows: [][]string{header}} }
+
+func (t *table) add(cells ...string) { t.rows = append(t.rows, cells) }
+
+func (t table) markdown(rounds int) string {
+	var text strings.Builder
+	for i, cells := range t.rows {
+		fmt.Fprintf(&text, "| %s |\n", strings.Join(cells, " | "))
+		if i == 0 {
+			fmt.Fprintf(&text, "|%s\n", strings.Repeat("---|", len(cells)))
+		}
+	}
+	fmt.Fprintf(&text, "\n%s\n", strings.TrimSpace(fmt.Sprintf("Machine: %s. Rounds: %d. %s", machine(), rounds, t.note)))
+	return text.String()
+}
+
+func machine() string {
+	model := runtime.GOARCH
+	about, _ := os.ReadFile("/proc/cpuinfo") // or else the architecture will do
+	if found := regexp.MustCompile(`model name\s*: (.+)`).FindSubmatch(about); found != nil {
+		model = string(found[1])
+	}
+	return fmt.Sprintf("%s, %d cores, %s", model, runtime.NumCPU(), strings.ToUpper(cpu.InstructionSets()[0]))
+}
+
+// code sets flags as they are written in the page.
+func code(flags string) string {
+	if flags == "" {
+		return "defaults"
+	}
+	return "`" + flags + "`"
+}
+
+// aroundTable returns a page's text up to the end of a table's first marker, and from its second on.
+func aroundTable(page, name string) (before, after string, err error) {
+	text, err := os.ReadFile(page)
+	if err != nil {
+		return "", "", fmt.Errorf("%w; run make bench from the repository's root, or name the page with -page", err)
+	}
+	opening, closing := "<!-- bench: "+name+" -->\n", "<!-- end: "+name+" -->"
+	before, rest, _ := strings.Cut(string(text), opening)
+	_, after, found := strings.Cut(rest, closing)
+	if !found {
+		return "", "", fmt.Errorf("%s has no place for the table %s; add the lines %s and %s", page, name, strings.TrimSpace(opening), closing)
+	}
+	return before + opening, closing + after, nil
+}
+
+func rewriteTable(page, name, markdown string) error {
+	before, after, err := aroundTable(page, name)
+	if err != nil {
+		return err
+	}
+	return io.WriteFile(page, func(w stdio.Writer) error {
+		_, err := fmt.Fprint(w, before, markdown, after)
+		return err
+	})
+}
