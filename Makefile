@@ -41,11 +41,11 @@ lint:
 	$(WEFT_TOOLS)/lint/bin/golangci-lint run
 	cd bench/peers && $(WEFT_TOOLS)/peers/bin/ruff check && $(WEFT_TOOLS)/peers/bin/mypy --cache-dir $(WEFT_TOOLS)/mypy .
 
-# ONLY=speed,techniques makes only those tables, and ONLY=all the slow ones too.
+# ONLY=speed,techniques makes only those tables, and ONLY=all the slow ones too. ROUNDS=5 gives each so many.
 bench: build
 	@scripts/setup.sh bench
 	@scripts/tools.sh peers highs
-	WEFT_LIBHIGHS=$(WEFT_TOOLS)/highs/lib/libhighs.so.1 go run ./bench -python $(WEFT_TOOLS)/peers/bin/python -only "$(ONLY)"
+	WEFT_LIBHIGHS=$(WEFT_TOOLS)/highs/lib/libhighs.so.1 go run ./bench -python $(WEFT_TOOLS)/peers/bin/python -only "$(ONLY)" -rounds $(or $(ROUNDS),0)
 
 bench-quick: build
 	go run ./bench -quick -only "$(ONLY)"

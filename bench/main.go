@@ -45,6 +45,7 @@ type bench struct {
 	binary, python, peers, data, to string
 	quick                           bool
 	rounds                          int
+	roundsGiven                     bool
 
 	scratch string
 	made    map[string]string // the datasets there, by their arguments
@@ -147,7 +148,7 @@ func (p part) run(b bench) (err error) {
 			err = fmt.Errorf("%s: %w", p.name, failed.error)
 		}
 	}()
-	b.rounds = cmp.Or(b.rounds, p.rounds)
+	b.rounds, b.roundsGiven = cmp.Or(b.rounds, p.rounds), b.rounds > 0
 	start := time.Now()
 	text := p.make(&b).markdown(b.rounds)
 	fmt.Printf("\n## %s, made in %v\n\n%s", p.name, time.Since(start).Round(time.Second), text)

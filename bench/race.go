@@ -16,6 +16,7 @@ type race struct {
 	flags   string // of weft
 	entries []entry
 	peer    string // a script and its arguments
+	costly  bool   // whether it has a single round, unless -rounds is given
 }
 
 // An entry is one way to run weft in a race, and one row.
@@ -62,7 +63,11 @@ func (b *bench) hold(races ...race) table {
 		}
 		var theirs []peerTurn
 		ours := make([]turns, len(r.entries))
-		for range b.rounds {
+		rounds := b.rounds
+		if r.costly && !b.roundsGiven && rounds > 1 {
+			rounds, r.work = 1, r.work+" (one round)"
+		}
+		for range rounds {
 			rates.add(productRate())
 			for i, e := range r.entries {
 				ours[i] = append(ours[i], b.enter(r, e))

@@ -12,7 +12,7 @@ func speed(b *bench) table {
 	}, race{
 		work: "TGN on %s", data: wikipedia, cores: 1, epochs: 1, score: "ap", peer: tgn + wikipediaFile + " --bipartite",
 	}, race{
-		work: "TGN on %s", data: mathOverflow, cores: 1, epochs: 1, score: "ap", peer: tgn + mathOverflowFile + " --one-in 10",
+		work: "TGN on %s", data: mathOverflow, cores: 1, epochs: 1, score: "ap", peer: tgn + mathOverflowFile + " --one-in 20", costly: true,
 	}, race{
 		work: "T-GCN forecasting %s", data: losLoop, cores: 1, epochs: 1, score: "rmse", flags: forecast,
 		peer: "snapshots_pyg.py forecast --residual --signal " + losSignalFile + " --adj " + losGraphFile + forecast,
@@ -23,7 +23,10 @@ func speed(b *bench) table {
 		work: "GCN on %s", data: cora.with("--parts 1"), cores: 1, epochs: 100, score: "accuracy",
 		peer: "static_pyg.py --edges " + coraEdges + coraNodes,
 	}, race{
-		work: "GCN on %s", data: facebook.with("--parts 1"), cores: 1, epochs: 30, score: "accuracy",
+		work: "GCN on %s, the peer with sparse products", data: cora.with("--parts 1"), cores: 1, epochs: 100, score: "accuracy",
+		peer: "static_pyg.py --sparse --edges " + coraEdges + coraNodes,
+	}, race{
+		work: "GCN on %s, the peer with sparse products", data: facebook.with("--parts 1"), cores: 1, epochs: 60, score: "accuracy",
 		peer: "static_pyg.py --sparse --edges " + facebookEdges + facebookNodes,
 	})
 }

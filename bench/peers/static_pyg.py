@@ -6,13 +6,14 @@ import argparse
 import gzip
 import json
 import warnings
+from typing import Any
 
 import pandas as pd
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 from torch_geometric.nn import GCNConv
-from torch_geometric.utils import to_undirected
+from torch_geometric.utils import to_torch_csr_tensor, to_undirected
 
 from common import EpochTimer, base_parser, configure, report
 from snapshots_pyg import Graph, SymmetricSpmm
@@ -38,34 +39,54 @@ def read_facebook(args: argparse.Namespace) -> tuple[Tensor, Tensor, Tensor]:
     return ones, torch.tensor(pd.factorize(labels, sort=True)[0]), torch.tensor(pd.read_csv(args.edges).to_numpy()).T
 
 
-class Net(nn.Module):
-    """Each node's features add up to 1. Dropout draws only for the 1% of them that are not zero."""
+class Spmm(torch.autograd.Function):
+    """A @ x, given A's transpose for the backward pass."""
 
-    def __init__(self, ones: Tensor, labels: Tensor, edges: Tensor, args: argparse.Namespace) -> None:
+    @staticmethod
+    def forward(ctx: Any, csr: Tensor, transpose: Tensor, x: Tensor) -> Tensor:
+        ctx.transpose = transpose
+        return csr @ x
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, None, Tensor]:
+        return None, None, ctx.transpose @ grad.contiguous()
+
+
+class StockNet(nn.Module):
+    """GCNConv on dense features. Dropout draws only for the 1% of them that are not zero."""
+
+    def __init__(self, x: Tensor, edges: Tensor, hidden: int, classes: int) -> None:
         super().__init__()
-        nodes, inputs = len(labels), int(ones[1].max()) + 1
-        self.places = (ones[0] * inputs + ones[1]).unique()
-        rows, self.columns = self.places // inputs, self.places % inputs
-        counts = rows.bincount(minlength=nodes)
-        self.values, self.starts = 1 / counts[rows], counts.cumsum(0) - counts
-        self.edges = to_undirected(edges, num_nodes=nodes)
-        self.first = GCNConv(inputs, args.hidden, cached=True)
-        self.second = GCNConv(args.hidden, int(labels.max()) + 1, cached=True)
-        self.sparse = args.sparse
-        if self.sparse:
-            self.graph = Graph.build(self.edges, None, nodes)
-            self.first.lin.weight = nn.Parameter(self.first.lin.weight.detach().T.contiguous())
-        else:
-            self.x = torch.zeros(nodes, inputs)
+        self.x, self.values, self.edges = x.to_dense(), x.values(), edges
+        self.places = self.x.flatten().nonzero().squeeze(1)
+        self.first = GCNConv(x.size(1), hidden, cached=True)
+        self.second = GCNConv(hidden, classes, cached=True)
 
     def forward(self) -> Tensor:
-        values = F.dropout(self.values, DROPOUT, self.training)
-        if not self.sparse:
-            self.x.view(-1)[self.places] = values
-            return self.second(F.dropout(self.first(self.x, self.edges).relu(), DROPOUT, self.training), self.edges)
-        h = F.embedding_bag(self.columns, self.first.lin.weight, self.starts, mode="sum", per_sample_weights=values)
-        h = F.dropout((SymmetricSpmm.apply(self.graph.csr, h) + self.first.bias).relu(), DROPOUT, self.training)
-        return SymmetricSpmm.apply(self.graph.csr, self.second.lin(h)) + self.second.bias
+        self.x.view(-1)[self.places] = F.dropout(self.values, DROPOUT, self.training)
+        return self.second(F.dropout(self.first(self.x, self.edges).relu(), DROPOUT, self.training), self.edges)
+
+
+class SparseNet(nn.Module):
+    """The same function by sparse products."""
+
+    def __init__(self, x: Tensor, edges: Tensor, hidden: int, classes: int) -> None:
+        super().__init__()
+        nodes, inputs = x.shape
+        self.x, self.values, self.transpose = x, x.values().clone(), x.t().to_sparse_csr()
+        self.by_column = x.col_indices().argsort(stable=True)
+        self.graph = Graph.build(edges, None, nodes).csr
+        self.weight = nn.Parameter(nn.init.xavier_uniform_(torch.empty(inputs, hidden)))
+        self.bias = nn.Parameter(torch.zeros(hidden))
+        self.second = GCNConv(hidden, classes)
+
+    def forward(self) -> Tensor:
+        self.x.values().copy_(F.dropout(self.values, DROPOUT, self.training))
+        if self.training:
+            torch.index_select(self.x.values(), 0, self.by_column, out=self.transpose.values())
+        h = SymmetricSpmm.apply(self.graph, Spmm.apply(self.x, self.transpose, self.weight)) + self.bias
+        h = F.dropout(h.relu(), DROPOUT, self.training)
+        return SymmetricSpmm.apply(self.graph, self.second.lin(h)) + self.second.bias
 
 
 def main() -> None:
@@ -83,7 +104,10 @@ def main() -> None:
     ones, y, edges = read_facebook(args) if args.labels else read_cora(args)
     sizes = [int(size) for size in args.split.split(",")]
     train, val, test = torch.randperm(len(y))[: sum(sizes)].split(sizes)
-    net = Net(ones, y, edges, args)
+    ones = ones.unique(dim=1)
+    x = to_torch_csr_tensor(ones, 1 / ones[0].bincount()[ones[0]], (len(y), int(ones[1].max()) + 1))  # Rows sum to 1.
+    kind = SparseNet if args.sparse else StockNet
+    net = kind(x, to_undirected(edges, num_nodes=len(y)), args.hidden, int(y.max()) + 1)
     optimizer = torch.optim.Adam(net.parameters(), lr=args.lr, weight_decay=5e-4, fused=True)
     timer = EpochTimer()
     history: list[dict[str, float]] = []
