@@ -68,8 +68,8 @@ func (b *bench) hold(races ...race) table {
 			rounds, r.work = 1, r.work+" (one round)"
 		}
 		for range rounds {
-			rates.add(productRate())
 			for i, e := range r.entries {
+				rates.add(productRate())
 				ours[i] = append(ours[i], b.enter(r, e))
 			}
 			if !b.quick {

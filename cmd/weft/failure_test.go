@@ -63,6 +63,7 @@ func TestBadRowEndsAllRanksAndLeavesNothing(t *testing.T) {
 	const message = `orders.csv:3: time "never"`
 	args := []string{"train", file, "-o", filepath.Join(dir, "run")}
 	weft(t, "import", "events", file, "-o", filepath.Join(dir, "data")).expect(1, message)
+	weft(t, "import", "events", file, "-o", filepath.Join(dir, "data"), "--memory", "512").expect(2, "like 512MiB")
 	weft(t, append(args, "-n", "3")...).expect(1, message)
 	for _, mpi := range need.MPIs {
 		t.Run(mpi, func(t *testing.T) {
