@@ -56,13 +56,9 @@ func (a Arrays) read(path string) error {
 
 // readArrays asks which arrays to fill once it has decoded about.
 func readArrays(path string, about any, list func() []Array) error {
-	file, err := os.ReadFile(path)
+	image, err := readImage(path)
 	if err != nil {
 		return err
-	}
-	image := file[:max(len(file)-sha256.Size, 0)]
-	if sum := sha256.Sum256(image); !bytes.Equal(sum[:], file[len(image):]) {
-		return damaged(path, errors.New("its checksum is wrong"))
 	}
 	err = hdf5.Decode(image, func(f *hdf5.File) {
 		if err := json.Unmarshal(hdf5.Read[uint8](f, "about"), about); err != nil {
@@ -82,13 +78,9 @@ func readArrays(path string, about any, list func() []Array) error {
 
 // readAll is read for a caller that does not know which arrays there are. It lists them by name.
 func (a *Arrays) readAll(path string) error {
-	file, err := os.ReadFile(path)
+	image, err := readImage(path)
 	if err != nil {
 		return err
-	}
-	image := file[:max(len(file)-sha256.Size, 0)]
-	if sum := sha256.Sum256(image); !bytes.Equal(sum[:], file[len(image):]) {
-		return damaged(path, errors.New("its checksum is wrong"))
 	}
 	return damaged(path, hdf5.Decode(image, func(f *hdf5.File) {
 		f.Refuse(json.Unmarshal(hdf5.Read[uint8](f, "about"), a.About))
@@ -98,4 +90,19 @@ func (a *Arrays) readAll(path string) error {
 			}
 		}
 	}))
+}
+
+var errChecksum = errors.New("its checksum is wrong")
+
+// readImage returns a file without its checksum.
+func readImage(path string) ([]byte, error) {
+	file, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	image := file[:max(len(file)-sha256.Size, 0)]
+	if sum := sha256.Sum256(image); !bytes.Equal(sum[:], file[len(image):]) {
+		return nil, damaged(path, errChecksum)
+	}
+	return image, nil
 }

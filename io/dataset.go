@@ -47,6 +47,8 @@ type Manifest struct {
 	// A dataset of events may have Classes for its nodes, and EventClasses. Its Fingerprint leaves their labels out.
 	EventClasses     []string `json:"event_classes,omitempty"`
 	LabelFingerprint string   `json:"label_fingerprint,omitempty"`
+	// Reading is how a stream's file was read, which is no part of the Fingerprint either.
+	Reading reading `json:"reading,omitzero"`
 	// SkippedRows counts the bad rows that the import dropped.
 	SkippedRows int `json:"skipped_rows,omitempty"`
 

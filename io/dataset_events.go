@@ -30,7 +30,7 @@ func (e *eventColumns) describe() Manifest {
 		Stamp: datasetFormat.stamp(), Kind: "events", Nodes: s.Nodes, Events: events,
 		TimeSpanSeconds: s.Seconds(e.time.Rows(events-1, events)[0] - first), TicksPerSecond: s.TicksPerSecond,
 		Bipartite: s.IDs.Sides != nil, EdgeFeatures: e.features.Width, NodeFeatures: s.NodeFeatures.Width,
-		Classes: s.NodeLabels.Classes, EventClasses: s.EventLabels.Classes, LabelFingerprint: e.labelFingerprint(), SkippedRows: s.skipped,
+		Classes: s.NodeLabels.Classes, EventClasses: s.EventLabels.Classes, LabelFingerprint: e.labelFingerprint(), SkippedRows: s.skipped, Reading: s.how,
 		Fingerprint: fmt.Sprintf("%x", h.Sum(nil)),
 	}
 }
@@ -118,7 +118,7 @@ func (d *Dataset) ReadEvents() (*EventSet, error) {
 	if d.Kind != "events" {
 		return nil, fmt.Errorf("%s holds %s, not events", d.dir, d.Kind)
 	}
-	s := &EventSet{skipped: d.SkippedRows, Events: &graph.Events{
+	s := &EventSet{skipped: d.SkippedRows, how: d.Reading, Events: &graph.Events{
 		Nodes: d.Nodes, TicksPerSecond: d.TicksPerSecond,
 		Src: make([]int32, d.Events), Dst: make([]int32, d.Events), Time: make([]int64, d.Events),
 		EdgeFeatures: graph.Features{Width: d.EdgeFeatures, Values: make([]float32, d.Events*d.EdgeFeatures)},

@@ -46,7 +46,10 @@ func readEvents(ctx context.Context, space *scratch.Space, name string, paths []
 			labels: scratch.NewColumn[int32](space, 1), features: scratch.NewColumn[float32](space, 0), rest: &EventSet{Events: new(graph.Events)},
 		},
 	}
-	if r.calendar, err = table.NewCalendar(o.TimeFormat, o.TimeZone); err != nil {
+	if r.like = cmp.Or(o.like, new(reading)); r.like.order() != 0 {
+		r.times.order, r.times.shownBy = r.like.order(), "the first import"
+	}
+	if r.calendar, err = table.NewCalendar(o.TimeFormat, cmp.Or(o.TimeZone, r.like.TimeZone)); err != nil {
 		return nil, usage.Errorf("%w", err)
 	}
 	for _, path := range paths {
@@ -246,6 +249,9 @@ func (r *eventReader) finish() (notes []string, err error) {
 	if r.guessed != nil {
 		warning, err = r.evidence.judge(r.guessed.layout)
 	}
+	if !r.times.dates {
+		r.TimeUnit = cmp.Or(r.TimeUnit, r.like.TimeUnit)
+	}
 	switch {
 	case err != nil:
 	case c.counting && r.count > 1 && extentOf(r.times.whole, 1).least >= 1e8:
@@ -263,8 +269,9 @@ func (r *eventReader) finish() (notes []string, err error) {
 		return nil, err
 	}
 	s := r.events.rest
+	s.how = r.reading(unit)
 	s.Nodes, s.TicksPerSecond, r.events.time = len(r.ids.Names), r.times.toTicks(unit), r.times.whole
-	understood := c.describe() + "; " + r.times.describe(s.TicksPerSecond, unit, r.TimeZone)
+	understood := c.describe() + "; " + r.times.describe(s.TicksPerSecond, unit, cmp.Or(r.TimeZone, r.like.TimeZone))
 	return []string{understood, r.sidesNote(), r.bad.Note(), warning, r.rounded, r.ids.warning()}, nil
 }
 

@@ -25,7 +25,8 @@ type EventOptions struct {
 	// SharedIDs is --bipartite=false, which overrules a layout whose sides have separate ids.
 	SharedIDs bool
 
-	weighs bool // whether --columns may name a weight, in place of features and a label
+	like   *reading // of the stream that the file continues, or nil
+	weighs bool     // whether --columns may name a weight, in place of features and a label
 }
 
 // An EventSet is an event stream with its users' ids, and the labels that it has.
@@ -35,6 +36,7 @@ type EventSet struct {
 	EventLabels, NodeLabels Labels
 
 	skipped int // bad rows
+	how     reading
 }
 
 // ImportEvents reads a user's file, a folder of them, or standard input for "-", and tells note what it understood.

@@ -1,20 +1,16 @@
 package io
 
 import (
-	"cmp"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"math"
-	"math/big"
 	"os"
 	"slices"
 	"sort"
 	"strings"
 
-	"github.com/weftgraph/weft/graph"
-	"github.com/weftgraph/weft/internal/usage"
 	"github.com/weftgraph/weft/io/internal/hdf5"
 	"github.com/weftgraph/weft/io/internal/table"
 )
@@ -67,22 +63,25 @@ func (n *numbering) unknown(id []byte, side uint8) string {
 	return fmt.Sprintf("the run does not know the id %q; write it as in the data, which has ids such as %q, or for a new node of a stream add its events with --events", abridge(id), n.Names[0])
 }
 
-// eachRow visits a table's rows of at least so many cells. The first row is a header if it looks like one and known does not know it.
-func eachRow(ctx context.Context, path, layout string, known func(rows *table.Reader) bool, visit func(rows *table.Reader) error) error {
+// eachRow visits a table's rows, which may differ in length but start with a layout of cells. The first is a header, as note
+// is told, if it has no digit and known does not know it.
+func eachRow(ctx context.Context, path, layout string, note func(string), known func(*table.Reader) bool, visit func(*table.Reader) error) error {
 	rows, err := table.Open(ctx, path)
 	if err != nil {
 		return err
 	}
 	defer rows.Close()
-	if strings.Count(layout, ",") > 1 { // lists
-		rows.AllowRagged()
-	}
-	count := 0
+	rows.AllowRagged()
+	count, width := 0, strings.Count(layout, ",")+1
 	for first := true; rows.Next(); first = false {
-		if len(rows.Cells) <= strings.Count(layout, ",") {
-			return rows.Errorf("the row has %d cells; start each row with %s", len(rows.Cells), layout)
+		if len(rows.Cells) < width {
+			return rows.Errorf("the row has too few cells; start each with %s", layout)
 		}
-		if first && (rows.AtHeader() || rows.Wordy() && !known(rows)) {
+		if start := table.Texts(rows.Cells[:width]); first && (rows.AtHeader() || !strings.ContainsAny(strings.Join(start[:min(width, 2)], ""), "0123456789") && !known(rows)) {
+			if width > 1 && slices.Contains(usualNames["src"], plainName(start[1])) {
+				return rows.Errorf("the second column is %q; start each row with %s", start[1], layout)
+			}
+			note(fmt.Sprintf("%s: the first row, %s, is taken for a header", path, table.List(start)))
 			continue
 		}
 		if err := visit(rows); err != nil {
@@ -97,7 +96,7 @@ func eachRow(ctx context.Context, path, layout string, known func(rows *table.Re
 }
 
 // FindNodes returns the nodes on some sides that a list names: a file with an id first in each row, or else ids between commas.
-func (ids IDs) FindNodes(ctx context.Context, list string, sides ...uint8) (nodes []int32, err error) {
+func (ids IDs) FindNodes(ctx context.Context, list string, note func(string), sides ...uint8) (nodes []int32, err error) {
 	n := ids.numbering()
 	find := func(id []byte) (found []int32) {
 		for _, side := range sides {
@@ -107,9 +106,15 @@ func (ids IDs) FindNodes(ctx context.Context, list string, sides ...uint8) (node
 		}
 		return found
 	}
-	if _, err := os.Stat(list); list == table.Stdin || err == nil || errors.Is(err, fs.ErrPermission) {
-		err := eachRow(ctx, list, "an id", func(rows *table.Reader) bool { return find(rows.Cells[0]) != nil }, func(rows *table.Reader) error {
-			found := find(rows.Cells[0])
+	inRow := func(rows *table.Reader) []int32 {
+		if whole := find(bytes.Join(rows.Cells, []byte(" "))); whole != nil { // a lone id with blanks in it
+			return whole
+		}
+		return find(rows.Cells[0])
+	}
+	if info, err := os.Stat(list); list == table.Stdin || err == nil && !info.IsDir() || errors.Is(err, fs.ErrPermission) {
+		err := eachRow(ctx, list, "an id", note, func(rows *table.Reader) bool { return inRow(rows) != nil }, func(rows *table.Reader) error {
+			found := inRow(rows)
 			if nodes = append(nodes, found...); found == nil {
 				return rows.Errorf("%s", n.unknown(rows.Cells[0], sides[0]))
 			}
@@ -144,9 +149,9 @@ func (n *numbering) knowsAnEnd(rows *table.Reader) bool {
 }
 
 // ReadPairs reads a table whose rows start with a source and a destination.
-func (ids IDs) ReadPairs(ctx context.Context, path string) (src, dst []int32, err error) {
+func (ids IDs) ReadPairs(ctx context.Context, path string, note func(string)) (src, dst []int32, err error) {
 	n := ids.numbering()
-	err = eachRow(ctx, path, "a source, a destination", n.knowsAnEnd, func(rows *table.Reader) error {
+	err = eachRow(ctx, path, "a source, a destination", note, n.knowsAnEnd, func(rows *table.Reader) error {
 		ends, err := n.ends(rows)
 		src, dst = append(src, ends[0]), append(dst, ends[1])
 		return err
@@ -155,14 +160,14 @@ func (ids IDs) ReadPairs(ctx context.Context, path string) (src, dst []int32, er
 }
 
 // ReadCandidates reads false destinations for events, which rows name by their source, destination and time.
-// An event may have one row or many. The lists are by the first event that has those three.
-func (s *EventSet) ReadCandidates(ctx context.Context, path string, o EventOptions) (func(event int) []int32, error) {
+// An event may have one row or many.
+func (s *EventSet) ReadCandidates(ctx context.Context, path string, o EventOptions, note func(string)) (func(event int) []int32, error) {
 	type key struct {
 		ends [2]int32
 		time int64
 	}
 	n, lists := s.IDs.numbering(), map[key][]int32{}
-	err := eachRow(ctx, path, "a source, a destination, a time, a candidate", n.knowsAnEnd, func(rows *table.Reader) (err error) {
+	err := eachRow(ctx, path, "a source, a destination, a time, a candidate", note, n.knowsAnEnd, func(rows *table.Reader) (err error) {
 		var k key
 		if k.ends, err = n.ends(rows); err != nil {
 			return err
@@ -171,7 +176,7 @@ func (s *EventSet) ReadCandidates(ctx context.Context, path string, o EventOptio
 			return rows.Errorf("%v", err)
 		}
 		if lists[k] == nil && !s.has(k.ends, k.time) {
-			return rows.Errorf("the run has no such event at the time %s; write times as in the data, with the same --time-unit or --time-zone", rows.Cells[2])
+			return rows.Errorf("the run has no such event at the time %s; write times as in the data", rows.Cells[2])
 		}
 		for _, id := range rows.Cells[3:] {
 			if node := n.named(id, 1); node >= 0 {
@@ -192,85 +197,4 @@ func (s *EventSet) has(ends [2]int32, time int64) bool {
 		}
 	}
 	return false
-}
-
-// Ticks reads one time as an import would, and returns it in the stream's ticks.
-func (s *EventSet) Ticks(text string, o EventOptions) (int64, error) {
-	calendar, err := table.NewCalendar(o.TimeFormat, o.TimeZone)
-	if err != nil {
-		return 0, usage.Errorf("%w", err)
-	}
-	t, ok := calendar.Parse([]byte(text))
-	if !ok || t.Order == table.Undecided {
-		return 0, usage.Errorf("time %q is neither a number nor a plain date; write it as 2024-01-31T12:00:00, or name its layout with --time-format", text)
-	}
-	var column timeColumn
-	column.add(t)
-	if t.Date {
-		o.TimeUnit = ""
-	}
-	unit, err := column.convert(o.TimeUnit)
-	if err != nil {
-		return 0, err
-	}
-	ticks, perSecond := column.ticks(unit)
-	return s.rescale(ticks[0], perSecond)
-}
-
-// rescale turns other ticks into the stream's, rounding down.
-func (s *EventSet) rescale(ticks, perSecond int64) (int64, error) {
-	if perSecond == s.TicksPerSecond {
-		return ticks, nil
-	}
-	n := big.NewInt(ticks)
-	if n.Div(n.Mul(n, big.NewInt(s.TicksPerSecond)), big.NewInt(perSecond)); n.CmpAbs(big.NewInt(math.MaxInt64/2)) > 0 {
-		return 0, fmt.Errorf("a time of %d seconds is beyond the range of the run's; check --time-unit", ticks/perSecond)
-	}
-	return n.Int64(), nil
-}
-
-// Extend appends the events of a file, which come no earlier than the stream's last. New ids become new nodes.
-func (s *EventSet) Extend(ctx context.Context, path string, o EventOptions, note func(string)) error {
-	o.Bipartite, o.SharedIDs = s.IDs.Sides != nil, s.IDs.Sides == nil
-	more, err := ImportEvents(ctx, path, o, note)
-	if err != nil {
-		return err
-	}
-	if has, want := more.EdgeFeatures.Width, s.EdgeFeatures.Width; has != want {
-		return fmt.Errorf("%s has %d features an event, but the run has %d; read it with the flags of the first import", path, has, want)
-	}
-	if has, want := more.NodeFeatures.Width, s.NodeFeatures.Width; has != want && has > 0 {
-		return fmt.Errorf("the new nodes have %d features, but the run's have %d; give the same columns", has, want)
-	}
-	for i := 0; i < more.Len() && err == nil; i++ {
-		more.Time[i], err = s.rescale(more.Time[i], more.TicksPerSecond)
-	}
-	last := s.Time[s.Len()-1]
-	if early := s.Seconds(last - more.Time[0]); err != nil || early > 0 {
-		return cmp.Or(err, fmt.Errorf("%s starts %g s before the run's last event; keep only the events that came after it, and check --time-unit and --time-zone", path, early))
-	}
-	if gap := more.Time[0] - last; gap > last-s.Time[0] {
-		note(fmt.Sprintf("warning: %s starts %.3g days after the run's last event, which is longer than all its events took; check --time-unit", path, s.Seconds(gap)/86400))
-	}
-	n, nodes, known := s.IDs.numbering(), make([]int32, more.Nodes), s.Nodes
-	for node, name := range more.IDs.Names {
-		if nodes[node] = n.node([]byte(name), more.IDs.Side(int32(node))); int(nodes[node]) >= known {
-			row := make([]float32, s.NodeFeatures.Width)
-			copy(row, more.NodeFeatures.Row(node))
-			s.NodeFeatures.Values = append(s.NodeFeatures.Values, row...)
-		}
-	}
-	if s.Len()+more.Len() > graph.MaxEvents {
-		return fmt.Errorf("%s brings the stream beyond %d events; give a part of it", path, graph.MaxEvents)
-	}
-	for i := range more.Len() {
-		s.Src, s.Dst = append(s.Src, nodes[more.Src[i]]), append(s.Dst, nodes[more.Dst[i]])
-	}
-	s.Time, s.EdgeFeatures.Values = append(s.Time, more.Time...), append(s.EdgeFeatures.Values, more.EdgeFeatures.Values...)
-	s.IDs, s.Nodes = n.IDs, len(n.Names)
-	note(fmt.Sprintf("%s: %d more events, and %d new nodes", path, more.Len(), s.Nodes-known))
-	if s.Nodes > known && more.NodeFeatures.Width < s.NodeFeatures.Width {
-		note("warning: the new nodes have features of zero; give theirs with --node-features")
-	}
-	return nil
 }

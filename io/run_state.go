@@ -13,7 +13,13 @@ import (
 func (r *Run) WriteModel(a Arrays) error { return a.write(r.path(modelFile)) }
 
 // ReadModel fills a, and returns an error that is fs.ErrNotExist if no epoch has ended.
-func (r *Run) ReadModel(a Arrays) error { return a.read(r.path(modelFile)) }
+func (r *Run) ReadModel(a Arrays) error {
+	err := a.read(r.path(modelFile))
+	if errors.Is(err, errChecksum) {
+		return fmt.Errorf("%s is damaged (%w); restore it from a copy, or from a checkpoint with: weft train -o %s --resume", r.path(modelFile), errChecksum, r.dir)
+	}
+	return err
+}
 
 // WriteCheckpoint stores all that training needs to go on. The last sound checkpoint becomes the previous one.
 func (r *Run) WriteCheckpoint(a Arrays) error {

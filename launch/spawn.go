@@ -79,11 +79,12 @@ func Spawn(ranks int) (status int, err error) {
 		}()
 	}
 
+	var passed os.Signal
 	var deadline <-chan time.Time
 	for running := len(children); running > 0; {
 		select {
-		case stop := <-signals:
-			signalAll(stop)
+		case passed = <-signals:
+			signalAll(passed)
 		case <-deadline:
 			signalAll(os.Kill)
 		case e := <-exits:
@@ -93,6 +94,9 @@ func Spawn(ranks int) (status int, err error) {
 			status, deadline = e.state.ExitCode(), time.After(patience)
 			if wait := e.state.Sys().(syscall.WaitStatus); wait.Signaled() {
 				status, err = 1, killed(e.rank, wait.Signal())
+				if wait.Signal() == passed { // it came before the rank could heed it
+					err = errors.New("interrupted as the ranks were starting; nothing is half-written")
+				}
 				signalAll(os.Kill)
 			}
 		}

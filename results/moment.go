@@ -18,7 +18,8 @@ type Moment struct {
 
 // A scene is a run's data up to a moment.
 type scene struct {
-	ids io.IDs
+	ids   io.IDs
+	known int // the nodes that have appeared, which come first
 	// look passes what the model says then.
 	look func(use func(*train.Outlook) error) error
 }
@@ -39,6 +40,7 @@ func (s *session) sceneAt(m Moment) (sc scene, err error) {
 		}
 	}
 	sc.look = func(use func(*train.Outlook) error) error { return s.Look(s.ctx, snapshots, use) }
+	sc.known = s.Dataset.Nodes
 	sc.ids, err = s.Dataset.ReadIDs()
 	return sc, err
 }
@@ -66,11 +68,16 @@ func (s *session) streamAt(m Moment) (sc scene, err error) {
 		}
 	}
 	if time < first {
-		return sc, usage.Errorf("--at %s is before the first event, at %.0f s; give a later time, in the file's own unit or as a date", m.At, set.Seconds(first))
+		return sc, usage.Errorf("--at %s is before the first event, at %s; give a later time", m.At, set.Moment(first))
 	} else if time-last > last-first {
 		s.Note(fmt.Sprintf("warning: --at is %.3g days after the last event, which is longer than all events took", set.Seconds(time-last)/86400))
 	}
-	return scene{set.IDs, func(use func(*train.Outlook) error) error {
+	horizon, known := 0, int32(0)
+	for ; horizon < set.Len() && set.Time[horizon] <= time; horizon++ {
+		known = max(known, set.Src[horizon]+1, set.Dst[horizon]+1)
+	}
+	s.Note(fmt.Sprintf("asking at %s, after %d events", set.Moment(time), horizon))
+	return scene{set.IDs, int(known), func(use func(*train.Outlook) error) error {
 		return s.Replay(set.Events, func(replay *train.Replay) error {
 			outlook, err := replay.Outlook(s.ctx, time)
 			if err != nil {
@@ -81,13 +88,13 @@ func (s *session) streamAt(m Moment) (sc scene, err error) {
 	}}, nil
 }
 
-// nodesOf returns the nodes that a moment names on some sides, or else all there.
-func (s *session) nodesOf(m Moment, ids io.IDs, sides ...uint8) (nodes []int32, err error) {
+// nodesOf returns the nodes that a moment names on some sides, or else all that have appeared there.
+func (s *session) nodesOf(m Moment, sc scene, sides ...uint8) (nodes []int32, err error) {
 	if m.Nodes != "" {
-		return ids.FindNodes(s.ctx, m.Nodes, sides...)
+		return sc.ids.FindNodes(s.ctx, m.Nodes, s.Note, sides...)
 	}
-	for node := range int32(len(ids.Names)) {
-		if len(sides) == 2 || ids.Side(node) == sides[0] {
+	for node := range int32(sc.known) {
+		if len(sides) == 2 || sc.ids.Side(node) == sides[0] {
 			nodes = append(nodes, node)
 		}
 	}

@@ -105,13 +105,13 @@ func (s *session) newCandidates(choice string, set *io.EventSet, span plan.Span)
 		return c, usage.Errorf("--candidates is %q; give a number from 0, all, nodes, or a file that is there", choice)
 	default:
 		c.words = "the candidates in " + choice
-		if listed, err = set.ReadCandidates(s.ctx, choice, s.Import); err != nil {
+		if listed, err = set.ReadCandidates(s.ctx, choice, s.Import, s.Note); err != nil {
 			return c, err
 		}
 		for event := span.From; event < span.To; event++ {
-			if listed(event) == nil {
-				return c, fmt.Errorf("%s has no candidate for the event from %q to %q at %.0f s; list some for each of the split's events, which are numbers %d to %d in time order",
-					choice, set.IDs.Names[set.Src[event]], set.IDs.Names[set.Dst[event]], set.Seconds(set.Time[event]), span.From+1, span.To)
+			if !slices.ContainsFunc(listed(event), func(dst int32) bool { return isFalse(event, dst) }) {
+				return c, fmt.Errorf("%s has no false candidate for the event from %q to %q at %s; list some for each of the split's events, which are numbers %d to %d in time order",
+					choice, set.IDs.Names[set.Src[event]], set.IDs.Names[set.Dst[event]], set.Moment(set.Time[event]), span.From+1, span.To)
 			}
 		}
 	}

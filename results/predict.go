@@ -80,7 +80,7 @@ func (s *session) ofNodes(sc scene, m Moment, answer func(*train.Outlook, []int3
 	if s.world.Rank() > 0 {
 		return nil, nil
 	}
-	nodes, err := s.nodesOf(m, sc.ids, 0, 1)
+	nodes, err := s.nodesOf(m, sc, 0, 1)
 	if err != nil {
 		return nil, err
 	}

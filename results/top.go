@@ -31,7 +31,7 @@ func (s *session) scoreColumn(logits []float32) io.Column {
 }
 
 func (s *session) scorePairs(sc scene, path string) ([]io.Column, error) {
-	src, dst, err := sc.ids.ReadPairs(s.ctx, path)
+	src, dst, err := sc.ids.ReadPairs(s.ctx, path, s.Note)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +99,7 @@ func shortlists(o *train.Outlook, sources []int32, top int, newOnly bool) []shor
 }
 
 func (s *session) topLinks(sc scene, r Request, top int) ([]io.Column, error) {
-	sources, err := s.nodesOf(r.Moment, sc.ids, 0)
+	sources, err := s.nodesOf(r.Moment, sc, 0)
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/weftgraph/weft/io"
 	"github.com/weftgraph/weft/kernels"
 	"github.com/weftgraph/weft/nn"
+	"github.com/weftgraph/weft/spmd"
 	"github.com/weftgraph/weft/train/internal/workload"
 )
 
@@ -110,7 +111,7 @@ func (l *loop) save(at *position, state workload.State) error {
 		weights: download(l.Stream, params.Weights()), mean: download(l.Stream, adam.Mean), square: download(l.Stream, adam.Square),
 	}
 	if at != nil {
-		if at.RowWidth, at.Late = state.Width, late.Cols() > 0; at.Late {
+		if at.RowWidth, at.Rows, at.Late = state.Width, nil, late.Cols() > 0; at.Late {
 			c.late = download(l.Stream, late)
 		}
 		for _, rows := range state.Rows {
@@ -136,7 +137,9 @@ func (l *loop) restore() error {
 	params, c := l.work.Params(), new(checkpoint)
 	l.optimiser = workload.NewOptimiser(l.Rank, params, l.settings)
 	err := l.run.ReadCheckpoint(c, func() []io.Array { return c.arrays(params) }, l.job.Warn)
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) && l.run.ReadResult(new(Result)) == nil {
+		return spmd.Together(fmt.Errorf("%s has finished, and has no checkpoint to go on from; its model still serves, or start again with --force", l.job.Output))
+	} else if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	if err == nil && c.BestEpoch > 0 && !c.HasBest {

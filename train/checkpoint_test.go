@@ -153,6 +153,23 @@ func TestPendingWritesGoOnWithOtherRanks(t *testing.T) {
 	}
 }
 
+func TestFinishingAtAnEarlierEpochKeepsThePosition(t *testing.T) {
+	stream, epochs := smallStream(t), 2
+	job := newJob(t, stream, func(s *Settings) { s.Epochs = epochs })
+	want := must(onRanks(t.Context(), 1, newJob(t, stream, func(*Settings) {})))
+	job.CheckpointSteps = 1
+	_, _ = failingAfter(t.Context(), 16, 1, job)
+	epochs = 1
+	must(onRanks(t.Context(), 1, job))
+	if epochs = 2; !reflect.DeepEqual(outcome(must(onRanks(t.Context(), 1, job))), outcome(want)) {
+		t.Error("the run went on to other weights")
+	}
+	must(0, errors.Join(os.Remove(filepath.Join(job.Output, "checkpoint.h5")), os.Remove(filepath.Join(job.Output, "checkpoint.previous.h5"))))
+	if _, err := onRanks(t.Context(), 1, job); err == nil || !strings.Contains(err.Error(), "no checkpoint to go on from") {
+		t.Errorf("without checkpoints: %v", err)
+	}
+}
+
 func TestFaultsAtEveryStepOfSavingLeaveTheRunUsable(t *testing.T) {
 	stream := smallStream(t)
 	want, met := must(onRanks(t.Context(), 1, newJob(t, stream, func(*Settings) {}))), map[string]bool{}

@@ -198,7 +198,11 @@ func (l *loop) between(epoch, step int, moved bool, reach func(step int) positio
 	if !kept || step == 0 {
 		where = fmt.Sprint("before epoch ", l.progress.done()+1)
 	}
-	return spmd.Together(fmt.Errorf("stopped on request, with a checkpoint %s; go on with: weft train -o %s --resume", where, l.job.Output))
+	ranks := ""
+	if world.Size() > 1 {
+		ranks = fmt.Sprintf(", on %d ranks to repeat it exactly,", world.Size())
+	}
+	return spmd.Together(fmt.Errorf("stopped on request, with a checkpoint %s; go on%s with: weft train -o %s --resume", where, ranks, l.job.Output))
 }
 
 // replan stores a changed plan before the epoch's checkpoint, so that a resumed run has it.

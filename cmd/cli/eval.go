@@ -65,6 +65,9 @@ func runEval(c *cli.Context) error {
 		protocol.Hits = c.IntSlice("hits")
 	}
 	e, err := onRanks(c, func(ctx context.Context, station *launch.Station, console *console) (*results.Evaluation, error) {
+		if err := checkInputs(c, station, "candidates"); err != nil {
+			return nil, err
+		}
 		return results.Evaluate(ctx, station.Team, resultsJob(c, console), protocol)
 	})
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	stdio "io"
+	"os"
 	"slices"
 
 	"github.com/urfave/cli/v2"
@@ -72,8 +73,8 @@ func answer(c *cli.Context, program rankProgram[[]io.Column]) error {
 		return err
 	}
 	table, err := onRanks(c, func(ctx context.Context, station *launch.Station, console *console) ([]io.Column, error) {
-		if station.Team.World().Size() > 1 && slices.Contains([]string{c.String("events"), c.String("nodes"), c.String("pairs")}, "-") {
-			return nil, usage.Errorf("only one rank can read standard input; name a file, or use one rank")
+		if err := checkInputs(c, station, "events", "nodes", "pairs", "at"); err != nil {
+			return nil, err
 		}
 		return program(ctx, station, console)
 	})
@@ -84,7 +85,7 @@ func answer(c *cli.Context, program rankProgram[[]io.Column]) error {
 		Rows    int              `json:"rows"`
 		Columns []string         `json:"columns"`
 		Output  string           `json:"output,omitempty"`
-		Table   []map[string]any `json:"table,omitempty"`
+		Table   []map[string]any `json:"table,omitzero"`
 	}{Rows: len(table[0].Picks)}
 	for _, column := range table {
 		summary.Columns = append(summary.Columns, column.Name)
@@ -98,6 +99,20 @@ func answer(c *cli.Context, program rankProgram[[]io.Column]) error {
 	}
 	summary.Output = path
 	return show(c, summary, func(w stdio.Writer) { fmt.Fprintf(w, "Wrote %d rows to %s.\n", summary.Rows, path) })
+}
+
+// checkInputs refuses flags that are empty, and pipes that several ranks would have to read.
+func checkInputs(c *cli.Context, station *launch.Station, flags ...string) error {
+	for _, flag := range flags {
+		value := c.String(flag)
+		if c.IsSet(flag) && value == "" {
+			return usage.Errorf("--%s is empty; give it a value, or leave it out", flag)
+		}
+		if info, err := os.Stat(value); station.Team.World().Size() > 1 && (value == "-" || err == nil && !info.Mode().IsRegular() && !info.IsDir()) {
+			return usage.Errorf("--%s is a pipe, which only one rank can read; name a file, or use one rank", flag)
+		}
+	}
+	return nil
 }
 
 // records returns a table whose first column is text, row by row.

@@ -149,7 +149,7 @@ func TestNewEventsAdvanceTheStateAndLeaveTheRun(t *testing.T) {
 	model, _ := os.ReadFile(filepath.Join(run, "model.h5"))
 	later := textFile(t, "later.csv", "src,dst,time", "guest,p8,11000.5", "p8,guest,11020", "guest,p8,11030")
 	before, after := weft(t, "embed", run).rows(), weft(t, "embed", run, "--events", later, "--at", "10990").rows()
-	if !reflect.DeepEqual(before, after[:len(before)]) || after[len(before)][0] != "guest" {
+	if !reflect.DeepEqual(before, after) {
 		t.Error("later events changed the vectors at an earlier time")
 	}
 	if got := weft(t, "predict", run, "--events", later, "--nodes", "guest", "--top", "1").rows(); got[1][1] != "p8" {
@@ -159,6 +159,32 @@ func TestNewEventsAdvanceTheStateAndLeaveTheRun(t *testing.T) {
 	if now, _ := os.ReadFile(filepath.Join(run, "model.h5")); !slices.Equal(model, now) || !reflect.DeepEqual(before, weft(t, "embed", run).rows()) {
 		t.Error("the run has changed")
 	}
+}
+
+func TestLaterInputIsReadAsTheFirstWas(t *testing.T) {
+	t.Parallel()
+	days, dates := []string{"buyer,item,when,price,count"}, []string{"src,dst,time"}
+	for day := range 28 {
+		days = append(days, fmt.Sprintf("a b%d,=i%d,%d,1,2", day%3, day%5, day))
+		dates = append(dates, fmt.Sprintf("a,b%d,03/%02d/2024 12:00", day%5, day+1))
+	}
+	byDay := trained(t, textFile(t, "days.csv", days...), "--columns", "src=buyer,dst=item,time=when,feature=price,feature=count", "--time-unit", "d")
+	byDate := trained(t, textFile(t, "dates.csv", dates...), "--time-zone", "+09:00")
+	for note, args := range map[string][]string{
+		"asking at 20 d, after 21 events":   {byDay, "--at", "20", "--nodes", textFile(t, "nodes.csv", "a b0", "a b1")},
+		"1 more events, and 0 new nodes":    {byDay, "--events", textFile(t, "new.csv", "when,item,buyer,count,price", "30,'=i1,a b2,2,1")},
+		"2024-03-05 03:00:00 UTC, after 5":  {byDate, "--at", "03/05/2024 12:00"},
+		"2024-04-02 03:00:00 UTC, after 29": {byDate, "--events", textFile(t, "new.csv", "a,b1,04/02/2024 12:00")},
+	} {
+		if o := weft(t, append([]string{"predict"}, args...)...); len(o.rows()) < 3 || !strings.Contains(o.stderr, note) {
+			t.Errorf("want %q; got %s%s", note, o.stdout, o.stderr)
+		}
+	}
+	weft(t, "predict", byDay, "--columns", "src,dst,time,feature...", "--events", textFile(t, "new.csv", "buyer,item,when,count,price", "a,b,30,2,1")).expect(1, "in that order")
+	weft(t, "predict", byDate, "--nodes", textFile(t, "nodes.csv", "b9", "b1")).expect(1, `nodes.csv:1: the run does not know the id "b9"`)
+	weft(t, "predict", byDate, "--pairs", textFile(t, "pairs.csv", "dst,src", "b1,a")).expect(1, `the second column is "src"`)
+	weft(t, "train", textFile(t, "summer.csv", "a,b,09.03.2024 12:00", "a,c,10.03.2024 02:41", "a,d,11.03.2024 12:00"), "-o", byDate, "--force",
+		"--time-zone", "America/Los_Angeles").expect(1, "may have the day or the month first")
 }
 
 func TestGivenCandidatesRankAsTheirScoresDo(t *testing.T) {
@@ -182,7 +208,7 @@ func TestGivenCandidatesRankAsTheirScoresDo(t *testing.T) {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
 	}
-	weft(t, "eval", run, "--candidates", textFile(t, "lists.csv", wide[2:]...)).expect(1, "has no candidate for the event")
+	weft(t, "eval", run, "--candidates", textFile(t, "lists.csv", wide[2:]...)).expect(1, "has no false candidate for the event")
 }
 
 func TestEventModelsLearnTheTeams(t *testing.T) {

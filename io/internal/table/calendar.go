@@ -96,13 +96,14 @@ func (c Calendar) date(cell []byte) (Instant, bool) {
 
 func (s *stamp) eitherOrder(zone *time.Location) (Instant, bool) {
 	t, ok := s.instant(zone)
+	dayFirst := s.month <= 12 // the numbers decide, and not an hour that summer time skips
 	s.day, s.month = s.month, s.day
 	turned, turnedOK := s.instant(zone)
 	switch {
-	case ok && turnedOK:
+	case dayFirst && s.month <= 12:
 		t.Order, t.IfMonthFirst = Undecided, turned.Whole
-	case ok:
-		t.Order = DayFirst
+	case dayFirst:
+		t.Order, turnedOK = DayFirst, false
 	default:
 		t, t.Order = turned, MonthFirst
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/weftgraph/weft/train/internal/workload"
 )
 
-// With --task labels the model learns classes beside links, as W·[z ‖ votes] + b.
+// With --task labels the model learns classes beside links, as votes + W·[z ‖ votes] + b.
 //
 // An event's label is its source's class at that time. A node's label holds at all its events, so
 // nodes are held out as well as times. Nothing in a state tells which node it is, so a node also
@@ -113,8 +113,12 @@ func (s *sampler) appendVotes(to []float32, node int32, horizon int) []float32 {
 	return to
 }
 
-// voteScale lets Adam's small steps weigh the votes within an epoch.
-const voteScale = 16
+// voteScale is the logit of a unanimous vote, before anything is learned.
+const voteScale = 8
+
+func (w *Workload) classLogits(z, votes nn.Tensor) nn.Tensor {
+	return nn.Sum(w.classifier.Apply(z, votes), votes)
+}
 
 // labelled are the roots of a batch that have a class.
 type labelled struct {

@@ -211,7 +211,7 @@ func (r *Replay) Outlook(ctx context.Context, time int64) (*workload.Outlook, er
 				}
 				fed := w.tape.Constant(w.flights.Floats(votes, l.votes()))
 				w.flights.Send()
-				return w.classifier.Apply(z, fed)
+				return w.classLogits(z, fed)
 			})
 		}
 	}

@@ -160,7 +160,7 @@ func (w *Workload) run(number int, use func(outputs, *batch)) {
 	z, events := w.model.Embed(state, &w.roots[0]), len(b.events)
 	out := outputs{links: w.model.Score(z.Rows(0, events).Expand(in.sources), z.Rows(events, 3*events), in.pairs)}
 	if w.classifier != nil {
-		out.classes, out.truth = w.classifier.Apply(z.Gather(in.labelled.roots), in.labelled.votes), in.labelled.classes
+		out.classes, out.truth = w.classLogits(z.Gather(in.labelled.roots), in.labelled.votes), in.labelled.classes
 	}
 	use(out, b)
 	if w.batches.Release(); number == p.batches()-1 {
