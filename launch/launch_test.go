@@ -33,6 +33,8 @@ func TestCardsAreDealtByUUID(t *testing.T) {
 
 func TestThreadsAreSharedAmongRanksOnTheSameProcessors(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(8))
+	t.Setenv("SLURM_CPUS_PER_TASK", "")
+	t.Setenv("SLURM_CPUS_ON_NODE", "")
 	on := func(host string, cpu int) (s seat) {
 		s.Host = host
 		s.CPUs.Set(cpu)
@@ -42,6 +44,28 @@ func TestThreadsAreSharedAmongRanksOnTheSameProcessors(t *testing.T) {
 	for rank, want := range []int{4, 4, 8, 8} {
 		if got := fairThreads(all, rank); got != want {
 			t.Errorf("rank %d gets %d threads, want %d", rank, got, want)
+		}
+	}
+}
+
+func TestThreadsStayWithinSlurmsGrant(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(24))
+	for _, c := range []struct {
+		tasks, forTask, forHost string
+		want                    int
+	}{
+		{"", "", "", 12},
+		{"4", "3", "6", 3}, // srun
+		{"4", "", "2", 1},
+		{"", "8", "8", 4}, // -n 2 in a job of one task
+		{"", "1", "8", 4},
+		{"4", "20", "40", 12},
+	} {
+		t.Setenv("SLURM_STEP_NUM_TASKS", c.tasks)
+		t.Setenv("SLURM_CPUS_PER_TASK", c.forTask)
+		t.Setenv("SLURM_CPUS_ON_NODE", c.forHost)
+		if got := fairThreads([]seat{{Host: "a"}, {Host: "a"}, {Host: "b"}, {Host: "b"}}, 0); got != c.want {
+			t.Errorf("%+v: got %d threads", c, got)
 		}
 	}
 }

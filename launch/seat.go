@@ -1,10 +1,12 @@
 package launch
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"runtime"
 	"slices"
+	"strconv"
 
 	"golang.org/x/sys/unix"
 
@@ -51,15 +53,32 @@ func firstObstacle(all []seat, reason func(seat) string) string {
 
 // fairThreads divides the processors that this rank may use among the ranks that may use them too.
 func fairThreads(all []seat, rank int) int {
-	mine, sharers := all[rank], 0
+	mine, neighbours, sharers := all[rank], 0, 0
 	for _, other := range all {
+		if other.Host != mine.Host {
+			continue
+		}
+		neighbours++
 		overlap := mine.CPUs.Count() == 0
 		for i, word := range mine.CPUs {
 			overlap = overlap || word&other.CPUs[i] != 0
 		}
-		if other.Host == mine.Host && overlap {
+		if overlap {
 			sharers++
 		}
 	}
-	return min(max(runtime.GOMAXPROCS(0)/sharers, 1), mostThreads)
+	return max(min(runtime.GOMAXPROCS(0)/sharers, granted(neighbours), mostThreads), 1)
+}
+
+// granted returns the processors that Slurm means for each of a host's ranks. Not every site binds tasks to theirs.
+func granted(ranks int) int {
+	forTask, _ := strconv.Atoi(os.Getenv("SLURM_CPUS_PER_TASK"))
+	forHost, _ := strconv.Atoi(os.Getenv("SLURM_CPUS_ON_NODE"))
+	if _, size := startedByMPI(); size > 1 && forTask > 0 {
+		return forTask
+	}
+	if shared := cmp.Or(forHost, forTask); shared > 0 {
+		return shared / ranks
+	}
+	return mostThreads
 }
