@@ -1,7 +1,11 @@
 package spmd
 
 import (
+	"context"
+	"runtime/pprof"
+	"runtime/trace"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -15,6 +19,9 @@ type Lane struct {
 	timeline *timeline
 	stage    string
 	since    time.Time
+
+	labels map[string]context.Context // by stage, while profiling
+	region *trace.Region
 }
 
 // A Span is a stretch of time that a lane spent in a stage.
@@ -25,6 +32,8 @@ type Span struct {
 
 // A timeline gathers a rank's lanes.
 type timeline struct {
+	labelled atomic.Bool
+
 	mu     sync.Mutex
 	totals map[string]time.Duration
 	origin time.Time // zero unless tracing
@@ -52,7 +61,32 @@ func (l *Lane) Enter(stage string) (before string) {
 		t.mu.Unlock()
 	}
 	before, l.stage, l.since = l.stage, stage, now
+	if t.labelled.Load() {
+		l.label()
+	}
 	return before
+}
+
+// LabelStages makes stages show in Go's profiles: as the labels "lane" and "stage" of CPU samples,
+// and as regions of an execution trace.
+func (w *World) LabelStages() { w.timeline.labelled.Store(true) }
+
+func (l *Lane) label() {
+	if l.labels == nil {
+		l.labels = map[string]context.Context{"": pprof.WithLabels(context.Background(), pprof.Labels("lane", l.name))}
+	}
+	labels, known := l.labels[l.stage]
+	if !known {
+		labels = pprof.WithLabels(l.labels[""], pprof.Labels("stage", l.stage))
+		l.labels[l.stage] = labels
+	}
+	pprof.SetGoroutineLabels(labels)
+	if l.region != nil {
+		l.region.End()
+	}
+	if l.region = nil; l.stage != "" {
+		l.region = trace.StartRegion(labels, l.stage)
+	}
 }
 
 // Spent returns the time that this rank has spent in a stage.

@@ -4,7 +4,7 @@
 package cpu
 
 /*
-#cgo CFLAGS: -O2 -I${SRCDIR}/../internal/backend
+#cgo CFLAGS: -O2
 #cgo LDFLAGS: -lm -lpthread
 #include "cpu.h"
 */

@@ -1,6 +1,7 @@
 // What the Go side, the thread pool and the kernels share.
 #pragma once
-#include "ops.h"
+// By a relative path, so that no flag names the checkout, and Go's build cache serves every clone.
+#include "../internal/backend/ops.h"
 
 // Floats of scratch memory that each thread owns, for packed operands.
 enum { WEFT_SCRATCH = 128 * 1024 };

@@ -8,6 +8,7 @@
 #include <time.h>
 
 #include "cpu.h"
+#include "profile.h"
 
 enum { IDLE, POSTED, RUNNING, STOP };
 static const long SPIN_NANOSECONDS = 1000000;
@@ -27,7 +28,7 @@ struct weft_pool {
 	atomic_flag busy; // a second stream works alone rather than wait
 	weft_kernel kernel;
 	const void *op;
-	int parts, count;
+	int kind, parts, count;
 	helper *helpers;
 };
 
@@ -78,7 +79,9 @@ static void *help(void *argument) {
 	helper *h = argument;
 	set_float_mode(float_mode() | FLUSH_DENORMALS);
 	while (h->state != STOP) {
+		weft_doing = WEFT_WAITING;
 		if (claim(h, RUNNING)) {
+			weft_doing = WEFT_FIRST_OP + h->pool->kind;
 			h->pool->kernel(h->pool->op, (weft_share){h->part, h->pool->parts, h->scratch});
 			h->state = IDLE;
 		} else if (spin_while(h, IDLE)) {
@@ -129,18 +132,21 @@ void weft_run(weft_pool *pool, const weft_kernel *kernels, int kind, const void 
 	unsigned long mode = float_mode();
 	set_float_mode(mode | FLUSH_DENORMALS);
 	weft_kernel kernel = kernels[kind];
+	weft_doing = WEFT_FIRST_OP + kind;
 	if (parts == 1 || atomic_flag_test_and_set(&pool->busy)) {
 		kernel(op, (weft_share){0, 1, scratch});
 	} else {
-		pool->kernel = kernel, pool->op = op, pool->parts = parts;
+		pool->kernel = kernel, pool->op = op, pool->kind = kind, pool->parts = parts;
 		helper *first = pool->helpers, *end = first + parts - 1;
 		for (helper *h = first; h < end; h++) post(h, POSTED);
 		kernel(op, (weft_share){0, parts, scratch});
 		for (helper *h = first; h < end; h++)
 			if (claim(h, IDLE)) kernel(op, (weft_share){h->part, parts, scratch});
+		weft_doing = WEFT_WAITING;
 		for (helper *h = first; h < end; h++)
 			while (spin_while(h, RUNNING)) continue;
 		atomic_flag_clear(&pool->busy);
 	}
+	weft_doing = WEFT_ELSE;
 	set_float_mode(mode);
 }
