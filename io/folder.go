@@ -26,7 +26,7 @@ type folderFormat struct {
 
 var (
 	datasetFormat = folderFormat{"weft dataset", "manifest.json", 1, []string{"*-[0-9][0-9][0-9][0-9][0-9].h5"}}
-	runFormat     = folderFormat{"weft run", "run.json", 1, []string{runDataset, PlanFile, TraceFile, previousFile, metricsFile, resultFile, modelFile, checkpointFile}}
+	runFormat     = folderFormat{"weft run", "run.json", 1, []string{runDataset, PlanFile, TraceFile, previousFile, metricsFile, resultFile, modelFile, checkpointFile, logsFolder, profilesFolder}}
 )
 
 // A Stamp opens every manifest.
@@ -85,13 +85,20 @@ func (f folderFormat) checkFree(dir string, force bool) error {
 		name := entry.Name()
 		matches := func(pattern string) bool { ok, _ := filepath.Match(pattern, name); return ok }
 		if name != f.manifest && !disk.IsScratch(name) && !slices.ContainsFunc(f.contents, matches) {
-			return fmt.Errorf("%s is not weft's, and --force would remove it; move it, or choose another place with -o", filepath.Join(dir, name))
+			return notOurs(filepath.Join(dir, name))
 		}
+	}
+	if stray := strayAmongRankFiles(dir); stray != "" {
+		return notOurs(stray)
 	}
 	if inner := filepath.Join(dir, runDataset); IsDataset(inner) {
 		return datasetFormat.checkFree(inner, force)
 	}
 	return nil
+}
+
+func notOurs(path string) error {
+	return fmt.Errorf("%s is not weft's, and --force would remove it; move it, or choose another place with -o", path)
 }
 
 func isWorkingFolder(dir string) bool { return isSameFile(".", dir) }

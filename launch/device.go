@@ -50,6 +50,7 @@ type Station struct {
 	Team   *spmd.Team
 	Notes  []string // what was chosen and why, for the user
 
+	card string // its UUID
 	nccl *nccl.Communicator
 }
 
@@ -89,7 +90,7 @@ func describe(world *spmd.World, transport, device string) string {
 	if world.Size() == 1 {
 		return "1 rank on " + device
 	}
-	return fmt.Sprintf("%d ranks over %s; rank 0 on %s", world.Size(), transport, device)
+	return fmt.Sprintf("%d ranks over %s; rank %d on %s", world.Size(), transport, world.Rank(), device)
 }
 
 // Close frees the device after a run that went well. All ranks call it together.

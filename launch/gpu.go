@@ -80,8 +80,17 @@ func (s *Station) openGPU(world *spmd.World, all []seat, options DeviceOptions) 
 	if options.TF32 && card.Capability < 80 {
 		s.Notes = append(s.Notes, fmt.Sprintf("warning: --tf32 has no effect on %v; it needs an A100 or later", card))
 	}
-	s.Kind, s.Team = "cuda", world.NewTeam(s.Device, direct)
+	s.Kind, s.card, s.Team = "cuda", card.UUID, world.NewTeam(s.Device, direct)
 	name := strings.TrimSuffix(fmt.Sprintf("%v, %s", card, inventory.Memory(card.UUID)), ", ")
 	s.Notes = append(s.Notes, describe(world, transport, name))
 	return nil
+}
+
+// GPULoad describes the memory and use of the rank's card, or returns nothing on the CPU or where NVML does not say.
+func (s *Station) GPULoad() string {
+	if s.card == "" {
+		return ""
+	}
+	inventory, _ := cuda.TakeInventory() // an empty one knows no card
+	return inventory.Load(s.card)
 }

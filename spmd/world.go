@@ -87,8 +87,8 @@ func MPI(preferMPICH bool) (*World, error) {
 }
 
 // MPIVersion loads MPI, without starting it, and returns its name and version.
-func MPIVersion() (string, error) {
-	library, err := mpi.Load(false)
+func MPIVersion(preferMPICH bool) (string, error) {
+	library, err := mpi.Load(preferMPICH)
 	if err != nil {
 		return "", err
 	}

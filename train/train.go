@@ -43,7 +43,9 @@ type Job struct {
 	// Stoppable is called as training begins, with a function that has all ranks take a checkpoint and return an error.
 	Stoppable func(stop func())
 
-	// Note, Warn, Step and Epoch report progress, on rank 0 alone.
+	// Opened is called on every rank once the run's folder is there, before its data is loaded.
+	Opened func() error
+	// Note, Warn, Step and Epoch report progress, on every rank.
 	Note, Warn func(text string)
 	Step       func(epoch, done, steps int)
 	Epoch      func(epoch Epoch, best bool)
@@ -86,8 +88,6 @@ func Run(ctx context.Context, team *spmd.Team, deviceKind string, job Job) (*Res
 		}
 		defer locked.Unlock()
 		debug.FreeOSMemory() // of the import and the checks
-	} else {
-		job.Note, job.Warn, job.Step, job.Epoch = func(string) {}, func(string) {}, func(int, int, int) {}, func(Epoch, bool) {}
 	}
 	world.Barrier()
 
@@ -136,6 +136,11 @@ func (l *loop) open(ctx context.Context) (err error) {
 	}
 	if l.run, err = io.OpenRun(l.job.Output, &l.settings); err != nil {
 		return err
+	}
+	if l.job.Opened != nil {
+		if err := l.job.Opened(); err != nil {
+			return err
+		}
 	}
 	l.job.Choose(&l.settings)
 	world := l.Team.World()

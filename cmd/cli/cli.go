@@ -30,6 +30,7 @@ func Main() {
 			reportCommand(),
 			scheduleCommand(),
 			exportCommand(),
+			slurmCommand(),
 			doctorCommand(),
 			completionCommand(),
 			versionCommand(),

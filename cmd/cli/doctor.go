@@ -79,7 +79,7 @@ func doctor(c *cli.Context) error {
 			return fmt.Sprintf("%d processors; kernels for %s", runtime.GOMAXPROCS(0), strings.Join(cpu.InstructionSets(), ", ")), nil
 		}),
 		examine("hdf5", "datasets and runs", func() (string, error) { return io.HDF5Version(), nil }),
-		examine("mpi", "mpirun and srun", spmd.MPIVersion),
+		examine("mpi", "mpirun and srun", func() (string, error) { return spmd.MPIVersion(false) }),
 		examine("highs", "--schedule ilp", highs.Load),
 		examine("cuda", "--device cuda", func() (string, error) {
 			driver, err := cuda.Start()

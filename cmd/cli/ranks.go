@@ -53,7 +53,7 @@ func onRanks[T any](c *cli.Context, program rankProgram[T]) (result T, err error
 	}
 	spawn, err := launch.MustSpawn(c.Int("ranks"))
 	if err != nil {
-		return result, err
+		return result, once(err)
 	}
 	if spawn {
 		stopBy(func() {}) // the ranks get the signal, and take their time
@@ -65,7 +65,7 @@ func onRanks[T any](c *cli.Context, program rankProgram[T]) (result T, err error
 	}
 	world, err := launch.World()
 	if err != nil {
-		return result, err
+		return result, once(err)
 	}
 	console := newConsole(c)
 	console.quiet = console.quiet || world.Rank() > 0
@@ -87,4 +87,12 @@ func onRanks[T any](c *cli.Context, program rankProgram[T]) (result T, err error
 		return *new(T), reported(statusOf(err))
 	}
 	return result, nil
+}
+
+// once leaves an error that all processes of a job have for the first to print.
+func once(err error) error {
+	if launch.IsEcho(err) {
+		return reported(statusOf(err))
+	}
+	return err
 }

@@ -16,7 +16,7 @@ import (
 )
 
 func trainCommand() *cli.Command {
-	flags := slices.Concat(outputFlags("write the run to the folder `RUN`"), eventFlags(), rankFlags(), []cli.Flag{
+	flags := slices.Concat(outputFlags("write the run to the folder `RUN`"), eventFlags(), rankFlags(), profileFlags(), []cli.Flag{
 		switchFlag("resume", "", "go on from the run's last checkpoint, or start it if it is not there"),
 		&cli.StringFlag{Name: "settings", Usage: "take what no flag says from `FILE`: a run, its run.json, or a JSON object under the flags' names"},
 		&cli.StringFlag{Name: "checkpoint-every", DefaultText: "after each epoch", Usage: "also take checkpoints within an epoch: every `N` steps, or after a time such as 10m"},
@@ -31,6 +31,9 @@ func trainCommand() *cli.Command {
 }
 
 func checkTrain(c *cli.Context) error {
+	if err := checkProfiles(c); err != nil {
+		return err
+	}
 	switch {
 	case c.Bool("resume") && c.Bool("force"):
 		return usage.Errorf("--resume keeps a run and --force replaces it; choose one")
@@ -62,7 +65,7 @@ func runTrain(c *cli.Context) error {
 	}
 	result, err := onRanks(c, func(ctx context.Context, station *launch.Station, console *console) (*train.Result, error) {
 		file.adviseRepeat(c, station, console.note)
-		result, err := train.Run(ctx, station.Team, station.Kind, train.Job{
+		result, err := trainWatched(ctx, c, station, train.Job{
 			Input: c.Args().First(), Import: eventOptions(c), Output: c.String("output"), Force: c.Bool("force"), Resume: c.Bool("resume"),
 			Plan: c.String("plan"), Trace: c.String("trace"), Choose: file.chooser(c),
 			Version: versionName(), CheckpointSteps: steps, CheckpointTime: interval, Stoppable: stopBy,

@@ -17,6 +17,7 @@ type Inventory struct {
 type Stock struct {
 	Name, UUID            string
 	FreeBytes, TotalBytes uint64
+	BusyPercent           int // of the last second or less, in which a kernel ran; −1 if unknown
 }
 
 // TakeInventory asks NVML. Its order of cards need not be CUDA's, so match them by UUID.
@@ -38,9 +39,31 @@ func TakeInventory() (Inventory, error) {
 		name, _ := card.GetName()
 		uuid, _ := card.GetUUID()
 		memory, _ := card.GetMemoryInfo()
-		inventory.Cards = append(inventory.Cards, Stock{name, uuid, memory.Free, memory.Total})
+		inventory.Cards = append(inventory.Cards, Stock{name, uuid, memory.Free, memory.Total, busyPercent(library, card)})
 	}
 	return inventory, nil
+}
+
+func busyPercent(library nvml.Interface, card nvml.Device) int {
+	if library.Extensions().LookupSymbol("nvmlDeviceGetUtilizationRates") != nil { // calling what is not there would kill the process
+		return -1
+	}
+	use, status := card.GetUtilizationRates()
+	if status != nvml.SUCCESS { // as on a card that is split by MIG
+		return -1
+	}
+	return int(use.Gpu)
+}
+
+// Load describes a card's memory and use, or returns nothing if the inventory lacks it.
+func (inventory Inventory) Load(uuid string) string {
+	load := inventory.Memory(uuid)
+	for _, card := range inventory.Cards {
+		if card.UUID == uuid && load != "" && card.BusyPercent >= 0 {
+			load += fmt.Sprintf(", %d%% busy", card.BusyPercent)
+		}
+	}
+	return load
 }
 
 // Memory describes a card's memory, or returns nothing if the inventory lacks it.

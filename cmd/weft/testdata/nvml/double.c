@@ -14,3 +14,8 @@ int nvmlDeviceGetMemoryInfo(char *card, unsigned long long *total_free_used) {
 	total_free_used[0] = 16ull << 30, total_free_used[1] = 12ull << 30, total_free_used[2] = 4ull << 30;
 	return 0;
 }
+
+int nvmlDeviceGetUtilizationRates(char *card, unsigned *gpu_memory) {
+	gpu_memory[0] = 87, gpu_memory[1] = 40;
+	return 0;
+}

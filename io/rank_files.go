@@ -1,0 +1,41 @@
+package io
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+)
+
+// The folders of a run in which each rank writes for itself. Nothing is read back from them to train.
+const (
+	logsFolder     = "logs"
+	profilesFolder = "profiles"
+)
+
+// RankLog returns the path of a rank's log in a run.
+func RankLog(run string, rank int) string {
+	return filepath.Join(run, logsFolder, fmt.Sprintf("rank-%d.log", rank))
+}
+
+// RankProfiles returns the folder of a rank's profiles in a run.
+func RankProfiles(run string, rank int) string {
+	return filepath.Join(run, profilesFolder, fmt.Sprintf("rank-%d", rank))
+}
+
+var rankFile = regexp.MustCompile(`^(logs(/rank-\d+\.log)?|profiles(/rank-\d+(/(cpu|mem|block)\.pprof|/trace\.out)?)?)$`)
+
+// strayAmongRankFiles returns something in those folders that no rank wrote, or nothing.
+func strayAmongRankFiles(run string) (stray string) {
+	for _, folder := range []string{logsFolder, profilesFolder} {
+		_ = fs.WalkDir(os.DirFS(run), folder, func(path string, _ fs.DirEntry, _ error) error { // a run need not have the folder
+			if !rankFile.MatchString(path) {
+				stray = filepath.Join(run, path)
+				return fs.SkipAll
+			}
+			return nil
+		})
+	}
+	return stray
+}
