@@ -35,6 +35,10 @@ ci)
 	have mpirun.openmpi || lack openmpi-bin openmpi openmpi
 	have mpirun.mpich || lack mpich mpich mpich
 	have chromium || lack chromium chromium ""
+	{ have slurmctld && have slurmd && have sbatch; } || lack slurm-wlm "slurm slurm-slurmctld slurm-slurmd" ""
+	have munged || lack munge munge ""
+	have ip || lack iproute2 iproute ""
+	have git || lack git git git
 	;;
 esac
 [ -n "$debian" ] || exit 0
@@ -47,11 +51,30 @@ if [ "$(id -u)" != 0 ]; then
 		as_root=sudo
 	fi
 fi
+# Debian starts a package's daemons unless this file forbids it. The tests start their own.
+policy=/usr/sbin/policy-rc.d
+hold_daemons() {
+	[ ! -e $policy ] || return 0
+	trap '$as_root rm -f $policy' EXIT
+	trap 'exit 1' HUP INT TERM
+	printf '#!/bin/sh\nexit 101\n' | $as_root tee $policy >/dev/null
+	$as_root chmod +x $policy
+}
+
+# Nor may the next boot start those that were installed here.
+disable_daemons() {
+	have systemctl || return 0
+	case $debian in *slurm*) $as_root systemctl --quiet disable slurmctld slurmd || true ;; esac
+	case $debian in *munge*) $as_root systemctl --quiet disable munge || true ;; esac
+}
+
 if have apt-get && [ "$as_root" != no ]; then
 	echo "Installing$debian"
+	case $debian in *slurm* | *munge*) hold_daemons ;; esac
 	# shellcheck disable=SC2086 # the lists are words
 	if $as_root apt-get update -qq &&
 		$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $debian >/dev/null; then
+		disable_daemons
 		exit 0
 	fi
 fi
