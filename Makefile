@@ -1,6 +1,7 @@
-# make demo, test, lint, bench, install. docs/development.md describes them all.
+# make demo, test, lint, bench, install, dist. docs/development.md describes them all.
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 VERSION := $(shell git describe --tags --always --dirty 2>/dev/null)
+DIST = build/weft-$(or $(VERSION),unknown)-linux-$(shell go env GOARCH).tar.gz
 GO_BUILD := go build -trimpath -ldflags "-X github.com/weftgraph/weft/cmd/cli.version=$(VERSION)"
 
 # Where scripts/tools.sh puts the optional tools.
@@ -8,7 +9,7 @@ export WEFT_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/weft
 CUDA12 = $(WEFT_TOOLS)/cuda12/targets/x86_64-linux
 export CGO_ENABLED := 1
 
-.PHONY: build demo test test-race test-cpus lint bench bench-quick install generate gpu-check clean
+.PHONY: build demo test test-race test-cpus lint bench bench-quick install dist dist-check generate gpu-check clean
 
 build:
 	@scripts/setup.sh build
@@ -52,6 +53,14 @@ bench-quick: build
 
 install: build
 	install -D bin/weft $(DESTDIR)$(PREFIX)/bin/weft
+
+dist:
+	@scripts/setup.sh build
+	rm -f build/weft-*-linux-*.tar.gz
+	scripts/dist.sh "$(VERSION)" $(DIST)
+
+dist-check: dist
+	scripts/dist-check.sh $(DIST)
 
 generate:
 	@scripts/tools.sh nvrtc

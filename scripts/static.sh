@@ -1,0 +1,21 @@
+# Sourced by the scripts that link HDF5 in, with the build tag hdf5static.
+# shellcheck shell=sh
+
+folders() { pkg-config "$1" hdf5 | sed 's/-[IL]//g; s/ *$//; s/  */:/g'; }
+C_INCLUDE_PATH=$(folders --cflags-only-I)${C_INCLUDE_PATH:+:$C_INCLUDE_PATH}
+LIBRARY_PATH=$(folders --libs-only-L)${LIBRARY_PATH:+:$LIBRARY_PATH}
+export C_INCLUDE_PATH LIBRARY_PATH
+
+for archive_name in libhdf5.a libsz.a libaec.a libz.a; do
+	[ -f "$($(go env CC) -print-file-name=$archive_name)" ] || {
+		echo "$archive_name is missing; install HDF5's static libraries (Debian: libhdf5-dev), or add their folder to LIBRARY_PATH." >&2
+		exit 1
+	}
+done
+
+# needs_only_libc PROGRAM... fails if one needs a library that is not part of glibc.
+needs_only_libc() {
+	others=$(ldd "$@" | grep '=>' | grep -Ev 'lib(c|m|dl|pthread|resolv)\.so') || return 0
+	echo "more than libc is needed: $others" >&2
+	return 1
+}
