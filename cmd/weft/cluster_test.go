@@ -30,7 +30,7 @@ type batchJob struct {
 }
 
 // crawl is a module command as a site exports it. Until the job restarts, its module slows the ranks, which then mostly sleep.
-const crawl = `BASH_FUNC_module%%=() { [[ $2 == crawl && ! $SLURM_RESTART_COUNT ]] && export WEFT_SLOW_LINK=latency=100ms; true; }`
+const crawl = `BASH_FUNC_module%%=() { [[ $2 == crawl && ! $SLURM_RESTART_COUNT ]] && export WEFT_SLOW_LINK=latency=150ms; true; }`
 
 // submit submits a job with one rank on each host.
 func (s *site) submit(t *testing.T, flags string, training ...string) batchJob {
@@ -90,7 +90,9 @@ func TestUnderSlurm(t *testing.T) {
 	t.Parallel()
 	want, wantLong := weft(t, quick(t, file, "-n", "2", "--threads", "1")...).result(), weft(t, long("-n", "2", "--threads", "1")...).result()
 
-	t.Run("sbatch", func(t *testing.T) {
+	var subtests crowd
+	defer subtests.Wait()
+	subtests.run(t, "sbatch", func(t *testing.T) {
 		const name = `50% "of" $it's #1 \ hetjob`
 		args := quick(t, file)
 		args[3] += " 'a' \"b\" $HOME `c` %j \\ *\r\n#SBATCH --hold"
@@ -102,7 +104,7 @@ func TestUnderSlurm(t *testing.T) {
 		expectAll(t, s.run(t, "scontrol", "show", "job", job.id), "JobName="+name+"\n")
 		expectAll(t, rankLog(job.run, 1), "host beta", "2 threads", "Open MPI", "ended: finished")
 	})
-	t.Run("srun", func(t *testing.T) {
+	subtests.run(t, "srun", func(t *testing.T) {
 		srun := func(plugin, library string, more ...string) outcome {
 			args := append([]string{"srun", "--nodes=2", "--mpi=" + plugin, self()}, quick(t, file, more...)...)
 			return execute(t, s.command(t, args...), "WEFT_LIBMPI="+library, "GOMAXPROCS=8")
@@ -117,7 +119,7 @@ func TestUnderSlurm(t *testing.T) {
 		srun("none", "libmpi.so.40").expect(1, "use srun --mpi=pmix")
 		srun("pmix", "libmpich.so.12").expect(1, "--mpi=pmi2 for MPICH")
 	})
-	t.Run("a failed or cancelled job is not requeued", func(t *testing.T) {
+	subtests.run(t, "a failed or cancelled job is not requeued", func(t *testing.T) {
 		failed, cancelled := s.submit(t, "", quick(t, file, "--lr", "1e30")...), s.submit(t, "--module crawl", long()...)
 		cancelled.awaitTraining(t)
 		s.run(t, "scancel", cancelled.id)
@@ -125,7 +127,7 @@ func TestUnderSlurm(t *testing.T) {
 		cancelled.expectEnd(t, "CANCELLED 0")
 		expectAll(t, rankLog(cancelled.run, 1), "ended: ", "stopped")
 	})
-	t.Run("the warning requeues", func(t *testing.T) {
+	subtests.run(t, "the warning requeues", func(t *testing.T) {
 		warned.expectEnd(t, "COMPLETED 1")
 		warned.expectWeights(t, wantLong)
 		expectAll(t, warned.output(), "stopped", "the time limit is near", "resuming")

@@ -25,9 +25,10 @@ func TestTwoHostsMatchOneAndACutLinkEndsTheJob(t *testing.T) {
 	t.Parallel()
 	file := stream(t)
 	want := weft(t, quick(t, file, "-n", "2", "--threads", "1")...).result()
+	var subtests crowd
+	defer subtests.Wait()
 	for _, mpi := range need.MPIs {
-		t.Run(mpi, func(t *testing.T) {
-			t.Parallel()
+		subtests.run(t, mpi, func(t *testing.T) {
 			s, run := newSite(t), filepath.Join(t.TempDir(), "run")
 			if got := execute(t, s.mpirun(t, mpi, quick(t, file, "-o", run, "--threads", "1")...)).result(); got.WeightsSHA256 != want.WeightsSHA256 {
 				t.Errorf("got %+v, and by -n %+v", got, want)

@@ -29,7 +29,7 @@ func pprof(t *testing.T, report, path string) string {
 func TestProfilesNameKernelsAndStages(t *testing.T) {
 	t.Parallel()
 	file, run := stream(t), filepath.Join(t.TempDir(), "run")
-	weft(t, quick(t, file, "-o", run, "-n", "2", "--threads", "2", "--width", "128", "--batch", "400", "--profile", "trace,block,mem,cpu")...).result()
+	weft(t, quick(t, file, "-o", run, "-n", "2", "--threads", "2", "--width", "64", "--profile", "trace,block,mem,cpu")...).result()
 	for _, rank := range []string{"rank-0", "rank-1"} {
 		in := func(name string) string { return filepath.Join(run, "profiles", rank, name) }
 		expectAll(t, pprof(t, "-top", in("cpu.pprof")), "kernels.MatMul")

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -88,6 +89,13 @@ func (s *site) ranksOf(run string) (count int) {
 		}
 	}
 	return count
+}
+
+// A crowd runs subtests that mostly wait, all at once, in one of the few places of -parallel.
+type crowd struct{ sync.WaitGroup }
+
+func (c *crowd) run(t *testing.T, name string, test func(*testing.T)) {
+	c.Go(func() { t.Run(name, test) })
 }
 
 func eventually(t *testing.T, what string, holds func() bool) {
