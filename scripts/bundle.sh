@@ -10,7 +10,12 @@ mkdir -p "$bundle" "$(dirname "$archive")"
 
 . scripts/static.sh
 
-go build -tags hdf5static -ldflags '-s -w' -o "$bundle/weft" ./cmd/weft
+# weft's test binary is also the whole program, so a second copy would only take room.
+cat >"$bundle/weft" <<'END'
+#!/bin/sh
+WEFT_TEST_AS_MAIN=1 exec "$(dirname "$0")/weft.test" "$@"
+END
+chmod +x "$bundle/weft"
 for package in kernels/cuda nccl train/internal/events cmd/weft; do
 	go test -c -vet=off -tags hdf5static -ldflags '-s -w' -o "$bundle/$(basename $package).test" ./$package
 done
@@ -19,5 +24,5 @@ tar -C "$scratch" -czf "$archive" weft-gpu-check
 
 bytes=$(wc -c <"$archive")
 [ "$bytes" -lt $((40 * 1024 * 1024)) ] || { echo "$archive is over 40 MiB" >&2 && exit 1; }
-needs_only_libc "$bundle/weft" "$bundle"/*.test
+needs_only_libc "$bundle"/*.test
 echo "Wrote $archive ($((bytes / 1024 / 1024)) MiB). On a GPU machine: tar xzf $(basename "$archive") && weft-gpu-check/run"
