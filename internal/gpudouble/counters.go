@@ -20,6 +20,9 @@ type Counters struct {
 	CopiesToDevice, CopiesToHost, CopiesOnDevice      int64
 	BytesToDevice, BytesToHost                        int64
 
+	// Captures counts the attempts to begin one.
+	Captures int64
+
 	AllReduces, AllGathers, Broadcasts, Sends, Recvs, Groups int64
 	// NCCLBytes is the total size of this process's send buffers.
 	NCCLBytes int64

@@ -45,7 +45,10 @@ func TestPlantedFaultsAreNamed(t *testing.T) {
 		"context":           {"other_thread"},
 		"leak":              {"forgotten"},
 		"ptx":               {"ptx_width", "ptx_target", "ptx_entry"},
-		"capture":           {"capture_allocates", "capture_unjoined"},
+		"capture": {
+			"capture_allocates", "capture_waits", "capture_queries", "capture_follows_outsider", "capture_changes_thread",
+			"capture_unjoined", "capture_without_workspace",
+		},
 	} {
 		for _, scenario := range scenarios {
 			t.Run(scenario, func(t *testing.T) {
@@ -92,6 +95,7 @@ func TestInjectedErrors(t *testing.T) {
 	fails(t, 2, d.run(t, "kernels", FailAllocation(3)))
 	fails(t, 222, d.run(t, "kernels", Driver(11080)))
 	fails(t, 218, d.run(t, "kernels", Capability(60)))
+	fails(t, 901, d.run(t, "graph", FailGraphs("capture")))
 	fails(t, 700, d.run(t, "sticky_fault", FaultLaunch(1)))
 }
 

@@ -23,8 +23,8 @@
 //	launch             an illegal grid, block or amount of shared memory
 //	leading-dimension  smaller than the matrix's column
 //	ptx                a wrong target, or entries and parameter widths unlike the .cu file's
-//	implicit-sync      allocating, freeing or loading before a collective has been seen to finish
-//	capture            a call that a graph capture forbids, or a fork that does not rejoin
+//	implicit-sync      allocating, freeing, loading or instantiating before a collective has been seen to finish
+//	capture            a call that a graph capture forbids, a captured product without a workspace, or a fork that does not rejoin
 //	nccl-mismatch      ranks disagree on a call
 //	nccl-unpaired      a call that no peer will ever answer
 //	nccl-group         a group that changes thread, stream or communicator

@@ -48,6 +48,10 @@ func FailAllocation(n int) Option { return option("FAIL_ALLOCATION", n) }
 // FaultLaunch makes the nth kernel fault when it runs, with the sticky error 700.
 func FaultLaunch(n int) Option { return option("FAULT_LAUNCH", n) }
 
+// FailGraphs makes every graph fail at one stage, with an error that does not stick: "begin",
+// "capture" (at its second piece of work, which invalidates it), "end", "instantiate" or "launch".
+func FailGraphs(stage string) Option { return option("FAIL_GRAPHS", stage) }
+
 // InProgress makes every operation on a non-blocking communicator return ncclInProgress.
 // Without it, only initialisation, the first operation and finalisation do.
 func InProgress() Option { return option("IN_PROGRESS", 1) }

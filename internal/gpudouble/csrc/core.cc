@@ -120,6 +120,7 @@ const Settings& settings() {
       number("GPUDOUBLE_SILENT_PEER", 0),
       text("GPUDOUBLE_ORDER"),
       text("GPUDOUBLE_COUNTERS"),
+      text("GPUDOUBLE_FAIL_GRAPHS"),
   };
   return s;
 }

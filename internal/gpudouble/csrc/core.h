@@ -19,7 +19,7 @@ namespace gpudouble {
 struct Settings {
   long seed, devices, memory, driver, capability, initError;
   long failAllocation, faultLaunch, inProgress, deadPeer, silentPeer;
-  std::string order, countersFile;
+  std::string order, countersFile, failGraphs;
 };
 const Settings& settings();
 bool environmentIs(const char* name, const char* value);
@@ -32,7 +32,7 @@ uint64_t random(uint64_t n);
   X(DeviceAllocations) X(PinnedAllocations) X(Frees) X(BlockingSyncs) X(Queries) X(NotReady) \
   X(KernelLaunches) X(BLASCalls) X(GraphLaunches) X(Memsets) X(CopiesToDevice) X(CopiesToHost) \
   X(CopiesOnDevice) X(BytesToDevice) X(BytesToHost) X(AllReduces) X(AllGathers) X(Broadcasts) \
-  X(Sends) X(Recvs) X(Groups) X(NCCLBytes)
+  X(Sends) X(Recvs) X(Groups) X(NCCLBytes) X(Captures)
 // clang-format on
 
 struct Counters {

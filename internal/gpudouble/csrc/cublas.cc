@@ -73,6 +73,9 @@ void product(cublasHandle_t handle, float alpha, Operand a, Operand b, float bet
   StreamPtr stream = useStream(blas.stream);
   require(c.rows > 0 && c.columns > 0 && k > 0 && batches > 0, "positive sizes; skip empty products");
   for (const Operand& each : {a, b, c}) each.check(batches);
+  if (stream->capture && !blas.workspaceBytes) {
+    violate("capture", CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "%s would allocate for each graph; set a workspace", caller);
+  }
   if (!blas.context->blasWarm && !environmentIs("CUDA_MODULE_LOADING", "EAGER")) refuseImplicitSync();
   blas.context->blasWarm = true;
   bool tf32 = blas.tf32 && settings().capability >= 80 && !environmentIs("NVIDIA_TF32_OVERRIDE", "0");

@@ -29,6 +29,10 @@ struct Executable : Graph {
   violate("capture", CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "%s: %s", caller, what);
 }
 
+void failIfAsked(const char* stage, CUresult code) {
+  if (settings().failGraphs == stage) fail(code);
+}
+
 void requireRecord(const Event& event) {
   if (!event.record) {
     violate("unrecorded-event", CUDA_ERROR_NOT_PERMITTED, "%s: the event was never recorded, so it waits for nothing",
@@ -165,6 +169,9 @@ EXPORT CUresult cuStreamBeginCapture_v2(CUstream handle, CUstreamCaptureMode mod
     StreamPtr stream = useStream(handle);
     require(mode == CU_STREAM_CAPTURE_MODE_GLOBAL || mode == CU_STREAM_CAPTURE_MODE_THREAD_LOCAL, "mode 0 or 1");
     if (stream->capture) refuseInCapture("the stream is already being captured");
+    refuseIfHeld(*stream);
+    counters.Captures++;
+    failIfAsked("begin", CUDA_ERROR_NOT_SUPPORTED);
     auto capture = std::make_shared<Capture>();
     capture->thread = pthread_self();
     capture->mode = mode;
@@ -188,6 +195,9 @@ EXPORT CUresult cuStreamEndCapture(CUstream handle, CUgraph* graphHandle) {
                 capture->lanes[lane]->slot);
       }
     }
+    *graphHandle = nullptr;
+    if (capture->invalidated) fail(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+    failIfAsked("end", CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
     auto graph = std::make_shared<Graph>();
     graph->capture = capture;
     *graphHandle = static_cast<CUgraph>(adopt(Graph::kind, graph));
@@ -200,6 +210,7 @@ EXPORT CUresult cuGraphInstantiateWithFlags(CUgraphExec* handle, CUgraph graph, 
     executable->capture = use<Graph>(graph)->capture;
     require(flags == 0, "flags of 0");
     refuseImplicitSync();
+    failIfAsked("instantiate", CUDA_ERROR_OUT_OF_MEMORY);
     *handle = static_cast<CUgraphExec>(adopt(Executable::kind, executable));
   });
 }
@@ -211,6 +222,7 @@ EXPORT CUresult cuGraphLaunch(CUgraphExec handle, CUstream streamHandle) {
     StreamPtr stream = useStream(streamHandle);
     refuseIfHeld(*stream);
     if (stream->capture) refuseInCapture("the stream is being captured");
+    failIfAsked("launch", CUDA_ERROR_OUT_OF_MEMORY);
     Context& context = current();
     while (context.lanes.size() + 1 < capture->lanes.size()) context.lanes.push_back(newStream(context));
     counters.GraphLaunches++;

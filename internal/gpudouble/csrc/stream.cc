@@ -115,6 +115,8 @@ void refuseIfHeld(const Stream& stream) {
 void submit(Stream& stream, Step step, bool work) {
   refuseIfHeld(stream);
   if (!stream.capture) return step(stream);
+  if (settings().failGraphs == "capture" && !stream.capture->nodes.empty()) stream.capture->invalidated = true;
+  if (stream.capture->invalidated) fail(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
   stream.capture->nodes.push_back({stream.lane, std::move(step)});
   if (work) stream.capture->progress[stream.lane][stream.lane]++;
 }

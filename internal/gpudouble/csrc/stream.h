@@ -63,6 +63,7 @@ struct Capture {
   std::vector<Progress> progress;
   unsigned long thread;
   CUstreamCaptureMode mode;
+  bool invalidated = false;  // it takes no more work, and must still be ended
 };
 extern std::vector<std::shared_ptr<Capture>> captures;
 

@@ -91,3 +91,10 @@ SCENARIO(steps) {
     EXPECT(g.fetch(g.a, arena + 70 * size)[0] == 0);
   }
 }
+
+SCENARIO(capture_without_workspace) {
+  BLAS g;
+  g.square(g.x, g.x, g.y);
+  g.capture();
+  g.square(g.x, g.x, g.y);
+}

@@ -137,7 +137,14 @@ FAULT(forgotten, g.buffers.pop_back())
 FAULT(ptx_width, OK(cuModuleLoadData(&g.module, ptx(".version 8.0 .target sm_70", 32).c_str())))
 FAULT(ptx_target, OK(cuModuleLoadData(&g.module, ptx(".version 8.0 .target sm_80").c_str())))
 FAULT(ptx_entry, OK(cuModuleLoadData(&g.module, (ptx() + ".entry stale() {}").c_str())))
-FAULT(capture_allocates, OK(cuStreamBeginCapture_v2(g.a, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL)); g.floats(1))
+FAULT(capture_allocates, g.capture(), g.floats(1))
+FAULT(capture_waits, g.capture(); OK(cuStreamSynchronize(g.a)))
+FAULT(capture_queries, g.capture(), g.wait(g.b))
+FAULT(capture_follows_outsider, g.capture(), g.order(g.b, g.a))
+FAULT(capture_changes_thread, g.capture(); CUgraph graph; std::thread([&] {
+  OK(cuCtxSetCurrent(g.context));
+  OK(cuStreamEndCapture(g.a, &graph));
+}).join())
 
 SCENARIO(no_init) {
   int count;

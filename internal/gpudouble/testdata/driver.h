@@ -106,6 +106,8 @@ struct GPU {
 
   void twice(CUstream stream, float* out, const float* in, int count = n) { launch(stream, "twice", {out, in, 1, count}); }
 
+  void capture() { OK(cuStreamBeginCapture_v2(a, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL)); }
+
   void order(CUstream first, CUstream second) {
     OK(cuEventRecord(event, first));
     OK(cuStreamWaitEvent(second, event, 0));
