@@ -34,12 +34,19 @@
 	X(int, cuModuleLoadDataEx, (uintptr_t *module, const void *image, unsigned count, int *options, void **values), (module, image, count, options, values)) \
 	X(int, cuModuleGetFunction, (uintptr_t *kernel, uintptr_t module, const char *name), (kernel, module, name)) \
 	X(int, cuModuleUnload, (uintptr_t module), (module)) \
+	X(int, cuStreamBeginCapture_v2, (uintptr_t stream, int mode), (stream, mode)) \
+	X(int, cuStreamEndCapture, (uintptr_t stream, uintptr_t *graph), (stream, graph)) \
+	X(int, cuGraphInstantiateWithFlags, (uintptr_t *executable, uintptr_t graph, unsigned long long flags), (executable, graph, flags)) \
+	X(int, cuGraphDestroy, (uintptr_t graph), (graph)) \
+	X(int, cuGraphLaunch, (uintptr_t executable, uintptr_t stream), (executable, stream)) \
+	X(int, cuGraphExecDestroy, (uintptr_t executable), (executable)) \
 	X(int, cuLaunchKernel, \
 	  (uintptr_t kernel, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz, unsigned shared, uintptr_t stream, void **parameters, void **extra), \
 	  (kernel, gx, gy, gz, bx, by, bz, shared, stream, parameters, extra))
 
 #define WEFT_CUDA_CONSTANTS(X) \
 	X(CU_STREAM_NON_BLOCKING, 1) \
+	X(CU_STREAM_CAPTURE_MODE_THREAD_LOCAL, 1) \
 	X(CU_EVENT_DISABLE_TIMING, 2) \
 	X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75) \
 	X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76) \

@@ -4,7 +4,10 @@
 // All but Init and the functions that describe a card need its context current on the calling thread.
 package driver
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+)
 
 type (
 	// Card is a CUdevice.
@@ -19,6 +22,10 @@ type (
 	Module uintptr
 	// Kernel is a CUfunction.
 	Kernel uintptr
+	// Graph is a CUgraphExec.
+	Graph uintptr
+	// A recording is a CUgraph.
+	recording uintptr
 )
 
 // An Error is a CUresult.
@@ -47,4 +54,22 @@ type Properties struct {
 	Name       string
 	UUID       [16]byte
 	Capability int // 80 for 8.0
+}
+
+// Capture returns what launch gives to a stream as a graph, and runs none of it. Launch must not
+// allocate, wait or query, but other threads may. After an error too, the stream takes work as before.
+func Capture(s Stream, launch func() error) (Graph, error) {
+	if err := beginCapture(s); err != nil {
+		return 0, err
+	}
+	failed := launch()
+	recorded, err := endCapture(s)
+	if err != nil {
+		return 0, cmp.Or(failed, err)
+	}
+	defer func() { _ = discard(recorded) }() // it fails only with the card, which the next call reports
+	if failed != nil {
+		return 0, failed
+	}
+	return instantiate(recorded)
 }

@@ -75,7 +75,7 @@ func Alloc(bytes int) (uint64, error) {
 
 func Free(address uint64) error { return result(cu.MemFree(cu.DevicePtr(address))) }
 
-// AllocPinned is the one call that cu does not wrap.
+// AllocPinned calls the driver itself, since cu does not wrap the call. So do the functions for graphs.
 func AllocPinned(bytes int) (memory unsafe.Pointer, err error) {
 	err = check(C.cuMemHostAlloc(&memory, C.size_t(bytes), 0))
 	return memory, err
@@ -129,4 +129,27 @@ func Launch(s Stream, k Kernel, blocks, threads int, argument unsafe.Pointer, si
 		words[i] = unsafe.Add(argument, 8*i)
 	}
 	return result(as[cu.Function](k).Launch(blocks, 1, 1, threads, 1, 1, 0, as[cu.Stream](s), words))
+}
+
+func beginCapture(s Stream) error {
+	return check(C.cuStreamBeginCapture_v2(as[C.CUstream](s), C.CU_STREAM_CAPTURE_MODE_THREAD_LOCAL))
+}
+
+func endCapture(s Stream) (recording, error) {
+	var recorded C.CUgraph
+	err := check(C.cuStreamEndCapture(as[C.CUstream](s), &recorded))
+	return as[recording](recorded), err
+}
+
+func instantiate(r recording) (Graph, error) {
+	var graph C.CUgraphExec
+	err := check(C.cuGraphInstantiateWithFlags(&graph, as[C.CUgraph](r), 0))
+	return as[Graph](graph), err
+}
+
+func discard(r recording) error  { return check(C.cuGraphDestroy(as[C.CUgraph](r))) }
+func DestroyGraph(g Graph) error { return check(C.cuGraphExecDestroy(as[C.CUgraphExec](g))) }
+
+func LaunchGraph(s Stream, g Graph) error {
+	return check(C.cuGraphLaunch(as[C.CUgraphExec](g), as[C.CUstream](s)))
 }

@@ -185,3 +185,29 @@ func Find(m Module, name string) (Kernel, error) {
 func Launch(s Stream, k Kernel, blocks, threads int, argument unsafe.Pointer, _ uintptr) error {
 	return check(C.weft_launch(C.uintptr_t(k), C.unsigned(blocks), C.unsigned(threads), C.uintptr_t(s), argument))
 }
+
+func beginCapture(s Stream) error {
+	return check(C.weft_cuStreamBeginCapture_v2(C.uintptr_t(s), C.CU_STREAM_CAPTURE_MODE_THREAD_LOCAL))
+}
+
+func endCapture(s Stream) (recording, error) {
+	var recorded C.uintptr_t
+	err := check(C.weft_cuStreamEndCapture(C.uintptr_t(s), &recorded))
+	return recording(recorded), err
+}
+
+func discard(r recording) error { return check(C.weft_cuGraphDestroy(C.uintptr_t(r))) }
+
+func instantiate(r recording) (Graph, error) {
+	var graph C.uintptr_t
+	err := check(C.weft_cuGraphInstantiateWithFlags(&graph, C.uintptr_t(r), 0))
+	return Graph(graph), err
+}
+
+// LaunchGraph starts all that a graph has captured.
+func LaunchGraph(s Stream, g Graph) error {
+	return check(C.weft_cuGraphLaunch(C.uintptr_t(g), C.uintptr_t(s)))
+}
+
+// DestroyGraph undoes Capture. Launches of the graph still finish.
+func DestroyGraph(g Graph) error { return check(C.weft_cuGraphExecDestroy(C.uintptr_t(g))) }
