@@ -81,6 +81,10 @@ func (s *Stream) Device() *Device { return s.device }
 // Handle is the stream as a vendor's library knows it.
 func (s *Stream) Handle() uintptr { return s.stream.Handle() }
 
+// Repeat says that the stream's steps will give it mostly the same operations on the same memory.
+// A GPU then launches them in groups, and may start none until the stream next records an event. No result changes.
+func (s *Stream) Repeat() { s.stream.Repeat(func() { s.device.quiet() }) }
+
 // Record makes e stand for the work given to the stream so far.
 func (s *Stream) Record(e *Event) {
 	s.stream.Record(e.event)

@@ -83,7 +83,7 @@ func TestGPURoundsToTF32OnlyWhenAsked(t *testing.T) {
 	}
 }
 
-func TestGorgoniaBinding(t *testing.T) { gputest.WithGorgonia(t, "^TestGPU(Matches|Rounds)") }
+func TestGorgoniaBinding(t *testing.T) { gputest.WithGorgonia(t, "^TestGPU(Matches|Rounds|Graphs)") }
 
 func TestDeclarationsMatchNVIDIAs(t *testing.T) {
 	for _, d := range []gputest.Declarations{

@@ -34,7 +34,7 @@ type device struct {
 
 type kernel struct {
 	handle driver.Kernel
-	size   uintptr // of its operation
+	fields []uint64 // the bits of its operation that are not padding
 }
 
 // Open returns a card as a device. With tf32, matrix products may round their inputs to ten bits
@@ -67,7 +67,7 @@ func (d *device) loadKernels() error {
 	}
 	d.keep(func() error { return driver.Unload(module) })
 	for _, op := range kernels.Ops() {
-		k := kernel{size: reflect.TypeOf(op).Size()}
+		k := kernel{fields: fieldBits(reflect.TypeOf(op))}
 		if _, product := op.(kernels.MatMul); !product {
 			if k.handle, err = driver.Find(module, "weft_"+backend.CName(reflect.TypeOf(op).Name())); err != nil {
 				return err

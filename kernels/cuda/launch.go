@@ -86,22 +86,41 @@ func threads(op any) int {
 	panic(fmt.Sprintf("cuda: no launch shape for %T", op))
 }
 
+func kindOf(op kernels.Op) int { return slices.Index(kernels.Ops(), op) }
+
+var productKind, sumKind, adamKind = kindOf(kernels.MatMul{}), kindOf(kernels.Sum{}), kindOf(kernels.Adam{})
+
 func (s *stream) Launch(call *backend.Call) {
-	s.Enter()
-	defer s.Leave()
 	if product, ok := call.Op.(*kernels.MatMul); ok {
 		s.multiply(product)
 	} else {
-		s.launch(call.Kind, threads(call.Op), call.Args)
+		s.give(launch{call.Kind, threads(call.Op), call.Args})
 	}
 }
 
-func (s *stream) launch(kind, threads int, op unsafe.Pointer) {
-	k := s.kernels[kind]
-	s.must("launch a kernel", driver.Launch(s.handle, k.handle, (threads+block-1)/block, block, op, k.size))
+// A launch is one kernel, or one call of cuBLAS.
+type launch struct {
+	kind, threads int
+	op            unsafe.Pointer
 }
 
-var sumKind = slices.IndexFunc(kernels.Ops(), func(op kernels.Op) bool { return op == kernels.Sum{} })
+// give starts a launch, unless it is held back for a graph.
+func (s *stream) give(l launch) {
+	if s.repeats != nil && s.hold(l) {
+		return
+	}
+	s.Enter()
+	defer s.Leave()
+	s.must("launch an operation", s.issue(l))
+}
+
+func (s *stream) issue(l launch) error {
+	if l.kind == productKind {
+		return s.blas.Multiply((*kernels.MatMul)(l.op))
+	}
+	k := s.kernels[l.kind]
+	return driver.Launch(s.handle, k.handle, (l.threads+block-1)/block, block, l.op, uintptr(8*len(k.fields)))
+}
 
 // multiply does what cuBLAS does not: it starts C from the bias, or clears it when the sums are empty.
 func (s *stream) multiply(op *kernels.MatMul) {
@@ -111,11 +130,11 @@ func (s *stream) multiply(op *kernels.MatMul) {
 			if op.Bias.Cols() > 0 {
 				s.start.Terms[0].In = op.Bias.Repeat(op.C.Rows())
 			}
-			s.launch(sumKind, threads(s.start), unsafe.Pointer(s.start))
+			s.give(launch{sumKind, threads(s.start), unsafe.Pointer(s.start)})
 		}
 		op.Accumulate = true
 	}
 	if op.Depth() > 0 {
-		s.must("multiply matrices", s.blas.Multiply(op))
+		s.give(launch{kind: productKind, op: unsafe.Pointer(op)})
 	}
 }

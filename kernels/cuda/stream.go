@@ -12,6 +12,8 @@ type stream struct {
 	handle driver.Stream
 	blas   blas.Handle
 	start  *kernels.Sum // sets a product's C before cuBLAS adds to it
+
+	repeats *repeats // nil unless it makes graphs
 }
 
 func (d *device) NewStream(computes bool) backend.Stream {
@@ -34,27 +36,34 @@ func (d *device) NewStream(computes bool) backend.Stream {
 	return s
 }
 
-func (s *stream) Handle() uintptr { return uintptr(s.handle) }
+func (s *stream) Handle() uintptr {
+	s.flush()
+	return uintptr(s.handle)
+}
 
 func (s *stream) Upload(to uint64, pinned []byte) {
+	s.flush()
 	s.Enter()
 	defer s.Leave()
 	s.must("copy from the host", driver.Upload(s.handle, to, pinned))
 }
 
 func (s *stream) Download(pinned []byte, from uint64) {
+	s.flush()
 	s.Enter()
 	defer s.Leave()
 	s.must("copy to the host", driver.Download(s.handle, pinned, from))
 }
 
 func (s *stream) Record(e backend.Event) {
+	s.flush()
 	s.Enter()
 	defer s.Leave()
 	s.must("record an event", driver.Record(s.handle, e.(*event).handle))
 }
 
 func (s *stream) After(e backend.Event) {
+	s.flush()
 	s.Enter()
 	defer s.Leave()
 	s.must("order its streams", driver.After(s.handle, e.(*event).handle))

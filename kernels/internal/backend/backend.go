@@ -34,7 +34,9 @@ type Stream interface {
 	Record(Event)
 	// After holds later work back until the event's latest record is done.
 	After(Event)
-	// Handle is the stream as other libraries know it.
+	// Repeat is a hint that steps repeat. Quiet returns once a call may wait for the whole device.
+	Repeat(quiet func())
+	// Handle is the stream as other libraries know it. Their work follows all that was given before this call.
 	Handle() uintptr
 }
 

@@ -96,5 +96,8 @@ func (HostStream) Record(Event) {}
 // After implements Stream.
 func (HostStream) After(Event) {}
 
+// Repeat implements Stream.
+func (HostStream) Repeat(func()) {}
+
 // Handle implements Stream.
 func (HostStream) Handle() uintptr { return 0 }
