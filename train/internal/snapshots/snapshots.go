@@ -122,6 +122,9 @@ func New(ctx context.Context, rank workload.Rank, dataset *io.Dataset, settings 
 	if settings.NodeBatch > 0 {
 		w.messages.fanout = settings.Fanout
 	}
+	if settings.Task == "forecast" && dataset.FixedGraph && settings.NodeBatch == 0 {
+		rank.Stream.Repeat()
+	}
 	start := time.Now()
 	if err := w.balance(ctx); err != nil {
 		return nil, err

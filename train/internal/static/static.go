@@ -115,6 +115,9 @@ func New(rank workload.Rank, dataset *io.Dataset, settings workload.Settings) (*
 	w.layers, w.aggregator = entry.Static(setup), setup.Aggregator
 	w.params.Place()
 	w.tape = nn.NewTape(w.params)
+	if settings.Batch == 0 {
+		rank.Stream.Repeat()
+	}
 	return w, w.survey()
 }
 

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/weftgraph/weft/internal/gpudouble"
+	"github.com/weftgraph/weft/internal/gputest"
+	"github.com/weftgraph/weft/train"
+)
+
+// launching trains on GPUs with WEFT_CUDA_GRAPHS set. On the doubles, it also counts all ranks' launches.
+func launching(t *testing.T, data, flags, graphs string, epochs int) (_ train.Result, launches int64) {
+	dir, env := t.TempDir(), gputest.Env(t)
+	env = append(env, "WEFT_CUDA_GRAPHS="+graphs, string(gpudouble.CountersFile(filepath.Join(dir, "%p"))))
+	o := execute(t, command(onSeries(t, data, fmt.Sprint(flags, " --device cuda --width 4 --epochs ", epochs))...), env...)
+	if strings.Contains(o.stderr, "without CUDA graphs") || strings.Contains(o.stderr, "gpudouble") {
+		t.Error(o.stderr)
+	}
+	files, _ := filepath.Glob(filepath.Join(dir, "*"))
+	for _, file := range files {
+		c := gpudouble.ReadCounters(t, file)
+		launches += c.KernelLaunches + c.BLASCalls + c.GraphLaunches
+	}
+	return o.result(), launches
+}
+
+func TestGPUTrainsAlikeWithGraphsAndLaunchesLess(t *testing.T) {
+	parts := smallParts(t)
+	signal := made(t, "generate", "signal", "--nodes", "4", "--edges", "8", "--snapshots", "30")
+	for _, c := range []struct {
+		name, data, flags string
+		epochs            int
+		share             float64 // of the launches that may be left, with those that warm up and are captured
+	}{
+		{"gcn", parts, "--model gcn", 8, 0.7},
+		{"tgcn on two ranks", signal, "--model tgcn -n 2 --window 2 --horizon 1 --batch 2", 2, 0.8},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			want, before := launching(t, c.data, c.flags, "0", c.epochs)
+			got, after := launching(t, c.data, c.flags, "", c.epochs)
+			if !reflect.DeepEqual(timeless(got), timeless(want)) {
+				t.Errorf("got %+v, and without graphs %+v", got, want)
+			}
+			if gputest.Real() {
+				return
+			}
+			if t.Logf("%d launches instead of %d", after, before); before == 0 || float64(after) > c.share*float64(before) {
+				t.Fail()
+			}
+		})
+	}
+}
