@@ -29,7 +29,7 @@ fi
 part "Operations" 30 "$here/cuda.test" -test.run '^TestGPU' -test.v
 part "Collectives" 65 "$here/nccl.test" -test.run '^TestGPU' -test.v
 part "CPU against GPU, on events" 70 "$here/events.test" -test.run '^TestGPU' -test.v
-part "CPU against GPU, on snapshots and static graphs" 100 "$here/weft.test" -test.run '^TestGPUTrains' -test.v
+part "CPU against GPU, on snapshots and static graphs" 110 "$here/weft.test" -test.run '^TestGPUTrains' -test.v
 part "Timings of operations" 15 "$here/cuda.test" -test.run '^$' -test.bench . -test.benchtime 100ms
 part "A generated stream" 4 "$here/weft" generate events -o "$scratch/data" --nodes 2000 --edges "${WEFT_CHECK_EVENTS:-40000}"
 
@@ -44,6 +44,12 @@ epochs 10 --device cuda
 epochs 10 --device cuda --batch 2000
 epochs 10 --device cuda --batch 2000 --tf32
 [ "$cards" = 1 ] || epochs 25 --device cuda --batch 2000 -n 2
+
+part "A generated signal" 4 "$here/weft" generate signal -o "$scratch/signal" --nodes 200 --edges 1500 --snapshots 600
+for graphs in 0 1; do
+	part "Epochs of T-GCN with WEFT_CUDA_GRAPHS=$graphs" 12 env WEFT_CUDA_GRAPHS=$graphs \
+		"$here/weft" train "$scratch/signal" -o "$scratch/run" --force --epochs 5 --model tgcn --device cuda
+done
 
 [ -z "$skipped" ] || printf '\nNot checked on this machine:%s\n' "$skipped"
 [ -z "$failed" ] || { printf '\nFAILED: %s\n' "${failed#, }" && exit 1; }
