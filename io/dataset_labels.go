@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 
+	"github.com/weftgraph/weft/graph"
 	"github.com/weftgraph/weft/io/internal/hdf5"
 )
 
@@ -36,7 +37,7 @@ func (s *EventSet) ReadAllLabels() (nodes, events Labels, err error) {
 
 // ReadAllLabels is the same for a stored stream.
 func (d *Dataset) ReadAllLabels() (nodes, events Labels, err error) {
-	s := new(EventSet)
+	s := &EventSet{Events: new(graph.Events)}
 	err = d.fillLabels(s)
 	return s.NodeLabels, s.EventLabels, err
 }

@@ -72,7 +72,9 @@ func (w *World) listen() {
 	if w.wasSuspended() {
 		w.excused.Store(time.Now().UnixNano())
 	}
-	w.listened.Store(time.Now().UnixNano())
+	if now := time.Now(); now.UnixNano()-w.listened.Swap(now.UnixNano()) > int64(stopPatience/2) {
+		w.attentive = now
+	}
 	for w.awaited() > 0 {
 		notice := w.link.Notice()
 		if notice == nil {
@@ -94,6 +96,7 @@ func (w *World) listen() {
 	if w.peers[w.rank].parted {
 		return
 	}
+	w.checkStopping()
 	if o, due := w.meetings.offer(w.rank); due {
 		w.notifyAll(meetingOffer, o.boundary, string([]byte{byte(o.request)}))
 	}

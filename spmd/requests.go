@@ -2,6 +2,7 @@ package spmd
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -27,17 +28,32 @@ type offer struct {
 }
 
 type meetings struct {
-	mu     sync.Mutex
-	next   uint32    // the boundary that the program reaches next
-	wish   Request   // not yet offered
-	offers [][]offer // by rank, oldest first
+	mu       sync.Mutex
+	next     uint32    // the boundary that the program reaches next
+	stopping bool      // whether this rank has been asked to stop
+	wish     Request   // not yet offered
+	offers   [][]offer // by rank, oldest first
 }
 
 // Ask has [World.Boundary] return a request soon. Any goroutine of any rank may call it.
 func (w *World) Ask(request Request) {
 	w.meetings.mu.Lock()
 	defer w.meetings.mu.Unlock()
-	w.meetings.wish |= request
+	w.meetings.wish, w.meetings.stopping = w.meetings.wish|request, w.meetings.stopping || request&Stop != 0
+}
+
+// stopPatience is how long a rank that is to stop waits for one that is silent. Slurm asks the others to stop when one is killed.
+const stopPatience = 6 * time.Second
+
+// checkStopping is the courier's.
+func (w *World) checkStopping() {
+	w.meetings.mu.Lock()
+	defer w.meetings.mu.Unlock()
+	for rank := 0; w.meetings.stopping && rank < w.size; rank++ {
+		if p := w.peers[rank]; rank != w.rank && !p.parted && min(time.Since(p.heard), time.Since(w.attentive)) > stopPatience {
+			w.fail(fmt.Errorf("asked to stop, but rank %d has gone silent, so there is no new checkpoint; --resume goes on from the last", rank))
+		}
+	}
 }
 
 func (m *meetings) hear(rank int, o offer) {

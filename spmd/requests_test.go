@@ -4,6 +4,7 @@ import (
 	"context"
 	"math/rand/v2"
 	"reflect"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -73,4 +74,22 @@ func TestRanksOfAHostShareOneCopy(t *testing.T) {
 		}
 		return err
 	})
+}
+
+func TestStoppingDoesNotWaitLongForASilentRank(t *testing.T) {
+	t.Parallel()
+	segment, err := spmd.NewSegment(2)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer segment.Close()
+	world, _ := spmd.Attach(segment, 0, 2)
+	err = world.Run(t.Context(), time.Hour, func(context.Context) error {
+		world.Ask(spmd.Stop)
+		world.Barrier()
+		return nil
+	}, func(error) {})
+	if err == nil || !strings.Contains(err.Error(), "rank 1 has gone silent") {
+		t.Error(err)
+	}
 }

@@ -33,15 +33,16 @@ type World struct {
 	jobs   chan *job
 	halted chan struct{} // closed once the courier touches no buffer of the program's
 
-	sent     atomic.Int64 // bytes of payload
-	waiting  atomic.Bool  // whether the program is waiting for the courier
-	patient  atomic.Int32 // calls of Patiently under way
-	excused  atomic.Int64 // when a peer last said that it was in one, in Unix nanoseconds
-	listened atomic.Int64 // when the courier last did, likewise
-	exchange exchange
-	peers    []peer
-	lastBeat time.Time
-	meetings meetings
+	sent      atomic.Int64 // bytes of payload
+	waiting   atomic.Bool  // whether the program is waiting for the courier
+	patient   atomic.Int32 // calls of Patiently under way
+	excused   atomic.Int64 // when a peer last said that it was in one, in Unix nanoseconds
+	listened  atomic.Int64 // when the courier last did, likewise
+	exchange  exchange
+	peers     []peer
+	lastBeat  time.Time
+	attentive time.Time // since when the courier has listened without a break
+	meetings  meetings
 
 	timeline         timeline
 	program, courier *Lane

@@ -60,21 +60,33 @@ func (f *frame) Features(into kernels.Matrix) {
 }
 
 // AggregatedFeatures implements nn.Frame. It applies each node's Target as it copies the node's row out of the cache.
+// Pieces go together, up to a miss, which may take the slot of one before it.
 func (f *frame) AggregatedFeatures(into kernels.Matrix) {
-	w := f.w
-	f.each(into, func(p piece, rows kernels.Matrix) {
-		entry := w.aggregates.of(p.t)
+	w, a, from := f.w, f.w.aggregates, 0
+	copyOut := func() {
+		if rows := len(w.building.columns); rows > 0 {
+			by := w.flights.Sparse(w.building.starts, w.building.columns, w.building.values)
+			w.flights.Send()
+			kernels.Run(w.Stream, kernels.SegmentSum{Out: into.RowRange(from, from+rows), In: a.table, By: by})
+			from += rows
+		}
+		w.building.reset()
+	}
+	w.building.reset()
+	f.each(into, func(p piece, _ kernels.Matrix) {
+		if _, cached := a.cache.Find(p.t); !cached {
+			copyOut()
+		}
+		a.of(p.t)
+		slot, _ := a.cache.Find(p.t)
 		snapshot, held := w.store.at(p.t)
 		target := w.messages.factors(snapshot.Topology, held).target
-		w.building.reset()
 		for _, node := range p.nodes {
-			w.building.add(held.part.nodes.place(node), target[node])
+			w.building.add(int32(slot*a.slotRows)+held.part.nodes.place(node), target[node])
 			w.building.endRow()
 		}
-		by := w.flights.Sparse(w.building.starts, w.building.columns, w.building.values)
-		w.flights.Send()
-		kernels.Run(w.Stream, kernels.SegmentSum{Out: rows, In: entry, By: by})
 	})
+	copyOut()
 }
 
 // Adjacency implements nn.Frame.

@@ -75,7 +75,7 @@ func (s Settings) Kind() string {
 	switch {
 	case s.SyncEvery != "":
 		return Static
-	case s.Window == 0 && s.Horizon == 0:
+	case s.Aggregate == "":
 		return Events
 	}
 	return Series
