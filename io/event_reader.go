@@ -18,6 +18,7 @@ type eventReader struct {
 	EventOptions
 	events   *eventColumns
 	count    int // of events
+	nodes    int // in the blocks that are stored
 	ids      *numbering
 	queue    idQueue
 	note     func(string)
@@ -52,12 +53,14 @@ func readEvents(ctx context.Context, space *scratch.Space, name string, paths []
 	if r.calendar, err = table.NewCalendar(o.TimeFormat, cmp.Or(o.TimeZone, r.like.TimeZone)); err != nil {
 		return nil, usage.Errorf("%w", err)
 	}
+	defer r.queue.wait()
 	for _, path := range paths {
 		if err := cmp.Or(context.Cause(ctx), r.readFile(ctx, path)); err != nil {
 			return nil, err
 		}
 	}
-	switch err := r.storeEnds(); {
+	err = cmp.Or(r.storeEnds(), r.storeEnds()) // two blocks are under way
+	switch r.queue.wait(); {
 	case err != nil:
 		return nil, err
 	case r.count == 0 && r.bad.Count > 0:
@@ -156,7 +159,7 @@ func (r *eventReader) columnsOf(rows *table.Reader) (c columns, err error) {
 // readRow appends a row's event. A bad row leaves no trace, not even an id.
 func (r *eventReader) readRow(rows *table.Reader, c *columns) error {
 	count := r.count
-	if count+r.bad.Count >= graph.MaxEvents || len(r.ids.Names)+len(r.queue.waiting) >= graph.MaxNodes-1 {
+	if count+r.bad.Count >= graph.MaxEvents || r.nodes >= graph.MaxNodes-2*blockIDs {
 		return rows.Errorf("a dataset holds at most %d events and as many nodes; import a part of the file", graph.MaxEvents)
 	}
 	if err := checkEnds(rows, c.ends); err != nil {
@@ -198,8 +201,6 @@ func (r *eventReader) readRow(rows *table.Reader, c *columns) error {
 	}
 	r.times.add(t)
 	r.events.features.Append(r.row)
-	r.queue.add(r.ids, rows.Cells[c.ends[0]], 0)
-	r.queue.add(r.ids, rows.Cells[c.ends[1]], 1)
 	if c.label >= 0 {
 		r.events.labels.Put(r.classes.number(rows.Cells[c.label]))
 	}
@@ -209,19 +210,19 @@ func (r *eventReader) readRow(rows *table.Reader, c *columns) error {
 	if c.guessed {
 		r.evidence.see(rows, t)
 	}
-	if r.count++; r.count%(1<<13) == 0 {
+	if r.count++; r.queue.add(rows.Cells[c.ends[0]], rows.Cells[c.ends[1]]) {
 		return r.storeEnds()
 	}
 	return nil
 }
 
-// storeEnds moves the sources and destinations from the queue to their columns.
+// storeEnds moves the last block's sources and destinations to their columns, and starts on the next.
 func (r *eventReader) storeEnds() error {
-	r.queue.drain(r.ids)
-	for side, column := range [2]*scratch.Column[int32]{r.events.src, r.events.dst} {
-		column.Append(r.queue.nodes[side])
-		r.queue.nodes[side] = r.queue.nodes[side][:0]
-	}
+	nodes := r.queue.wait()
+	r.events.src.Append(nodes[0])
+	r.events.dst.Append(nodes[1])
+	r.nodes = len(r.ids.Names)
+	r.queue.start(r.ids)
 	return r.events.space.Err()
 }
 

@@ -1,45 +1,81 @@
 package io
 
-import "github.com/weftgraph/weft/io/internal/idtable"
+import (
+	"sync"
 
-// An idQueue numbers the ends of events. It looks ids up many at once, so that the processor waits
-// for their memory together.
+	"github.com/weftgraph/weft/io/internal/idtable"
+)
+
+// An idQueue numbers the ends of events in blocks, each on another goroutine while the next is read.
+// The numbering is that goroutine's until [idQueue.wait] returns.
 type idQueue struct {
-	nodes   [2][]int32 // the sources and the destinations; whole only after drain
-	waiting []waitingID
-	ids     [2][][]byte // those that wait, by table
-	text    []byte      // holds the ids
+	filling, busy idBlock
+	worker        sync.WaitGroup
 }
 
-type waitingID struct {
-	side         uint8
-	event, place int // the place is among its table's ids
+// An idBlock holds ids, a source and a destination by turns.
+type idBlock struct {
+	text  []byte
+	ends  []int
+	nodes [2][]int32  // the sources and the destinations, once they are numbered
+	batch [2][][]byte // those that are being looked up, by table
 }
 
-// add appends the end of an event on one side.
-func (q *idQueue) add(n *numbering, id []byte, side uint8) {
-	kept := n.sideOf(side)
-	node := n.nodeOf(n.tables[kept].Cached(id), side)
-	if q.nodes[side] = append(roomy(q.nodes[side], 1), node); node >= 0 {
-		return
+// blockIDs is the most ids in a block.
+const blockIDs = 1 << 14
+
+// add appends an event's ends, and reports whether the block is full.
+func (q *idQueue) add(src, dst []byte) (full bool) {
+	b := &q.filling
+	b.text = append(append(b.text, src...), dst...)
+	b.ends = append(b.ends, len(b.text)-len(dst), len(b.text))
+	return len(b.ends) == blockIDs || len(b.text) >= 1<<20
+}
+
+// wait returns the sources and destinations of the block that was last started. They are valid until the next start.
+func (q *idQueue) wait() [2][]int32 {
+	q.worker.Wait()
+	return q.busy.nodes
+}
+
+// start begins to number the ids that were added. It must follow a wait.
+func (q *idQueue) start(n *numbering) {
+	q.filling, q.busy = q.busy, q.filling
+	q.filling.text, q.filling.ends = q.filling.text[:0], q.filling.ends[:0]
+	q.worker.Go(func() {
+		b := q.busy // a copy, so that the two goroutines write to no shared line of the cache
+		b.nodes = [2][]int32{b.nodes[0][:0], b.nodes[1][:0]}
+		for from := 0; from < len(b.ends); from += idtable.Batch {
+			b.number(n, from, min(from+idtable.Batch, len(b.ends)))
+		}
+		q.busy = b
+	})
+}
+
+// number looks many ids up at once, so that the processor waits for their memory together.
+func (b *idBlock) number(n *numbering, from, to int) {
+	b.batch = [2][][]byte{b.batch[0][:0], b.batch[1][:0]}
+	for i, start := from, 0; i < to; i++ {
+		if i > 0 {
+			start = b.ends[i-1]
+		}
+		id, side := b.text[start:b.ends[i]], uint8(i%2)
+		kept := n.sideOf(side)
+		node := n.nodeOf(n.tables[kept].Cached(id), side)
+		if b.nodes[side] = append(b.nodes[side], node); node < 0 {
+			b.batch[kept] = append(b.batch[kept], id)
+		}
 	}
-	q.waiting = append(q.waiting, waitingID{side, len(q.nodes[side]) - 1, len(q.ids[kept])})
-	q.text = append(q.text, id...)
-	q.ids[kept] = append(q.ids[kept], q.text[len(q.text)-len(id):])
-	if len(q.waiting) == idtable.Batch || len(q.text) >= 1<<16 {
-		q.drain(n)
-	}
-}
-
-// drain numbers the ids that wait.
-func (q *idQueue) drain(n *numbering) {
 	var numbers [2][idtable.Batch]int32
-	for kept, ids := range q.ids {
+	for kept, ids := range b.batch {
 		n.tables[kept].AddAll(ids, numbers[kept][:])
 	}
-	for _, w := range q.waiting {
-		kept := n.sideOf(w.side)
-		q.nodes[w.side][w.event] = n.admit(numbers[kept][w.place], q.ids[kept][w.place], w.side)
+	var next [2]int
+	for i := from; i < to; i++ {
+		side := uint8(i % 2)
+		if node, kept := &b.nodes[side][i/2], n.sideOf(side); *node < 0 {
+			*node = n.admit(numbers[kept][next[kept]], b.batch[kept][next[kept]], side)
+			next[kept]++
+		}
 	}
-	q.waiting, q.text, q.ids[0], q.ids[1] = q.waiting[:0], q.text[:0], q.ids[0][:0], q.ids[1][:0]
 }

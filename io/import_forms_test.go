@@ -221,11 +221,11 @@ func TestIDsAndTimesAgreeWithAMapAndAStableSort(t *testing.T) {
 				known[key] = int32(len(known))
 			}
 			want[side] = append(want[side], known[key])
-			queue.add(ids, ends[side], uint8(side))
 		}
+		queue.add(ends[0], ends[1])
 		times = append(times, (random.Int64N(math.MaxInt64)-1<<62)>>random.IntN(64))
 	}
-	if queue.drain(ids); !reflect.DeepEqual(queue.nodes, want) {
+	if queue.start(ids); !reflect.DeepEqual(queue.wait(), want) {
 		t.Error("the nodes are not those of a map")
 	}
 	sorted, order := sortTimes(slices.Clone(times))
