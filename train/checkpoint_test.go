@@ -62,6 +62,10 @@ func onRanks(ctx context.Context, ranks int, job Job) (result *Result, err error
 		defer device.Close()
 		var program sync.WaitGroup // which a failed world may leave behind
 		program.Add(1)
+		job := job
+		if rank > 0 {
+			job.Note, job.Step = func(string) {}, func(int, int, int) {}
+		}
 		group.Go(func() {
 			_ = world.Run(ctx, time.Minute, func(ctx context.Context) error {
 				defer program.Done()
@@ -80,11 +84,9 @@ func onRanks(ctx context.Context, ranks int, job Job) (result *Result, err error
 
 // failingAfter does a job until it has taken so many steps.
 func failingAfter(ctx context.Context, steps, ranks int, job Job) (*Result, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	job.Step = func(int, int, int) {
 		if steps--; steps == 0 {
-			cancel()
+			panic("the test's failure")
 		}
 	}
 	return onRanks(ctx, ranks, job)
@@ -128,7 +130,7 @@ func TestRunsGoOnFromWithinAnEpochWithTheSameBits(t *testing.T) {
 			job.Note = func(text string) { within = within || strings.HasPrefix(text, "resuming epoch") }
 			for attempt := range 40 {
 				got, err := failingAfter(t.Context(), 5+attempt%2, c.ranks, job)
-				if err != nil && strings.Contains(err.Error(), "canceled") {
+				if err != nil && strings.Contains(err.Error(), "the test's failure") {
 					continue
 				}
 				if err != nil || !reflect.DeepEqual(outcome(got), outcome(want)) || attempt == 0 || within == (name == "averaged") {
