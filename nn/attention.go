@@ -80,8 +80,9 @@ func (s *attendStep) backward(t *Tape) {
 		return
 	}
 	heads, slots := s.op.Weights.Rows(), s.op.Weights.Cols()
+	// The output has just been read for the last time, so the probes' gradient takes its place in the cache.
 	grad := kernels.AttendGrad{
-		Forward: s.op, DOut: g, DProbes: t.Matrix(g.Rows(), g.Cols()), Kept: t.Matrix(heads, slots), DScores: t.Matrix(heads, slots),
+		Forward: s.op, DOut: g, DProbes: s.op.Out, Kept: t.Matrix(heads, slots), DScores: t.Matrix(heads, slots),
 	}
 	kernels.Run(t.stream, grad)
 	s.probes.receive(grad.DProbes, false)

@@ -11,7 +11,7 @@ enum {
 	BLOCK_COLS = 320,
 	BLOCK_DEPTH = TILE_COLS <= 16 ? 256 : 128,
 };
-_Static_assert((BLOCK_COLS + BLOCK_ROWS + 1) * BLOCK_DEPTH <= WEFT_SCRATCH, "the packed blocks must fit");
+_Static_assert(BLOCK_COLS * BLOCK_DEPTH <= WEFT_SCRATCH, "the packed block must fit");
 
 typedef struct {
 	const float *a, *panel;
@@ -20,26 +20,27 @@ typedef struct {
 	i64 a_stride, start_stride, c_stride, rows, cols, depth;
 } tile;
 
-// One tile, of a constant number of vectors. A is either packed, TILE_ROWS values for each k, or
-// read where it lies. Rows past the edge repeat the last one and are not stored.
-INLINE void multiply_tile(const tile *t, const int vectors, const bool packed, const bool whole) {
+// One tile, of a constant number of vectors. A is read where it lies, transposed or not.
+// Rows past the edge repeat the last one and are not stored.
+INLINE void multiply_tile(const tile *t, const int vectors, const bool transposed, const bool whole) {
 	const int last = whole ? LANES : t->cols - (vectors - 1) * LANES;
 	const i64 rows = whole ? TILE_ROWS : t->rows;
 	const float *a[TILE_ROWS];
 	vec sums[TILE_ROWS][TILE_VECTORS];
 	UNROLLED for (int i = 0; i < TILE_ROWS; i++) {
-		i64 from = least(i, rows - 1);
-		a[i] = packed ? t->a + i : t->a + from * t->a_stride;
+		i64 from = whole ? i : least(i, rows - 1);
+		a[i] = transposed ? t->a + from : t->a + from * t->a_stride;
 		UNROLLED for (int v = 0; v < vectors; v++) {
 			int n = v == vectors - 1 ? last : LANES;
 			sums[i][v] = t->start ? get(t->start + from * t->start_stride + v * LANES, n) : splat(0);
 		}
 	}
+	if (whole) UNROLLED for (int i = 0; i < TILE_ROWS; i++) __builtin_prefetch(t->c + (i + TILE_ROWS) * t->c_stride + TILE_COLS - 1, 1);
 	const vec *b = (const vec *)t->panel;
-	const i64 depth = t->depth;
+	const i64 depth = t->depth, a_stride = t->a_stride;
 	_Pragma("GCC unroll 4") for (i64 k = 0; k < depth; k++, b += vectors) {
 		UNROLLED for (int i = 0; i < TILE_ROWS; i++) {
-			float x = a[i][packed ? k * TILE_ROWS : k];
+			float x = a[i][transposed ? k * a_stride : k];
 			UNROLLED for (int v = 0; v < vectors; v++) sums[i][v] += x * b[v];
 		}
 	}
@@ -51,14 +52,14 @@ INLINE void multiply_tile(const tile *t, const int vectors, const bool packed, c
 	}
 }
 
-INLINE void multiply_any_tile(const tile *t, const bool packed) {
-	if (t->rows == TILE_ROWS && t->cols == TILE_COLS) return multiply_tile(t, TILE_VECTORS, packed, true);
+INLINE void multiply_any_tile(const tile *t, const bool transposed) {
+	if (t->rows == TILE_ROWS && t->cols == TILE_COLS) return multiply_tile(t, TILE_VECTORS, transposed, true);
 	UNROLLED for (int vectors = 1; vectors <= TILE_VECTORS; vectors++) {
-		if (t->cols <= vectors * LANES) return multiply_tile(t, vectors, packed, false);
+		if (t->cols <= vectors * LANES) return multiply_tile(t, vectors, transposed, false);
 	}
 }
 
-static TARGET __attribute__((noinline)) void packed_tile(const tile *t) { multiply_any_tile(t, true); }
+static TARGET __attribute__((noinline)) void transposed_tile(const tile *t) { multiply_any_tile(t, true); }
 static TARGET __attribute__((noinline)) void direct_tile(const tile *t) { multiply_any_tile(t, false); }
 
 #ifdef __clang__
@@ -81,13 +82,14 @@ INLINE void transpose_4x4(float *to, i64 to_stride, const float *from, i64 from_
 // Packs depth × cols of op(B) as panels of TILE_COLS columns. The last panel is only as many
 // vectors wide as it needs, and is padded with zeros.
 static TARGET void pack_b(float *packed, const float *b, i64 stride, bool transposed, i64 depth, i64 cols) {
-	for (i64 first = 0; first < cols; first += TILE_COLS) {
+	const i64 whole = transposed ? 0 : cols - cols % TILE_COLS;
+	for (i64 k = 0; k < depth; k++) // row by row, as it lies in memory
+		for (i64 first = 0; first < whole; first += TILE_COLS)
+			UNROLLED for (int j = 0; j < TILE_COLS; j += LANES) set(packed + first * depth + k * TILE_COLS + j, get(b + k * stride + first + j, LANES), LANES);
+	for (i64 first = whole; first < cols; first += TILE_COLS) {
 		const i64 n = least(TILE_COLS, cols - first), width = ceil_div(n, LANES) * LANES;
 		float *panel = packed + first * depth;
-		if (!transposed && n == TILE_COLS) {
-			for (i64 k = 0; k < depth; k++)
-				UNROLLED for (int j = 0; j < TILE_COLS; j += LANES) set(panel + k * TILE_COLS + j, get(b + k * stride + first + j, LANES), LANES);
-		} else if (!transposed) {
+		if (!transposed) {
 			for (i64 k = 0; k < depth; k++) EACH_VECTOR(j, m, n, set(panel + k * width + j, get(b + k * stride + first + j, m), LANES));
 		} else {
 			if (n < width) memset(panel, 0, 4 * width * depth);
@@ -101,21 +103,9 @@ static TARGET void pack_b(float *packed, const float *b, i64 stride, bool transp
 	}
 }
 
-// Packs rows × depth of Aᵀ as strips of TILE_ROWS rows, padded with zeros.
-static TARGET void pack_a(float *packed, const float *a, i64 stride, i64 rows, i64 depth) {
-	for (i64 i = 0; i < rows; i += TILE_ROWS, a += TILE_ROWS, packed += TILE_ROWS * depth) {
-		if (i + 8 <= rows) { // eight floats move faster than six; the next k overwrites the two too many
-			for (i64 k = 0; k < depth; k++) memcpy(packed + k * TILE_ROWS, a + k * stride, 32);
-			continue;
-		}
-		for (i64 k = 0; k < depth; k++)
-			UNROLLED for (int r = 0; r < TILE_ROWS; r++) packed[k * TILE_ROWS + r] = i + r < rows ? a[k * stride + r] : 0;
-	}
-}
-
 // The given rows and columns of one product.
 static TARGET void multiply_part(const weft_mat_mul_op *op, range rows, range cols, float *scratch) {
-	float *packed_b = scratch, *packed_a = scratch + BLOCK_COLS * BLOCK_DEPTH;
+	float *packed_b = scratch;
 	const i64 depth = op->trans_a ? op->a.rows : op->a.cols;
 	const i64 blocks = depth ? ceil_div(depth, BLOCK_DEPTH) : 1;
 	tile t = {.a_stride = op->a.stride, .c_stride = op->c.stride};
@@ -129,14 +119,13 @@ static TARGET void multiply_part(const weft_mat_mul_op *op, range rows, range co
 			pack_b(packed_b, op->trans_b ? row(op->b, j0) + k : row(op->b, k) + j0, op->b.stride, op->trans_b, t.depth, j1 - j0);
 			for (i64 i0 = rows.from; i0 < rows.to; i0 += BLOCK_ROWS) {
 				const i64 i1 = least(rows.to, i0 + BLOCK_ROWS);
-				if (op->trans_a) pack_a(packed_a, row(op->a, k) + i0, op->a.stride, i1 - i0, t.depth);
 				for (i64 j = j0; j < j1; j += TILE_COLS) {
 					t.cols = least(TILE_COLS, j1 - j), t.panel = packed_b + (j - j0) * t.depth;
 					for (i64 i = i0; i < i1; i += TILE_ROWS) {
 						t.rows = least(TILE_ROWS, i1 - i), t.c = row(op->c, i) + j;
 						t.start = resume ? t.c : op->bias.cols ? op->bias.at + j : NULL;
-						t.a = op->trans_a ? packed_a + (i - i0) * t.depth : row(op->a, i) + k;
-						op->trans_a ? packed_tile(&t) : direct_tile(&t);
+						t.a = op->trans_a ? row(op->a, k) + i : row(op->a, i) + k;
+						op->trans_a ? transposed_tile(&t) : direct_tile(&t);
 					}
 				}
 			}

@@ -73,6 +73,10 @@ INLINE void time_code(const weft_time_code_op *op, weft_share share) {
 	memcpy(last, op->turns.at + whole, (cols - whole) * sizeof(double));
 	EACH_ROW(i, share, op->out.rows) {
 		const double gap = ticks(row(op->later, i)) - (op->earlier.cols ? ticks(row(op->earlier, i)) : 0);
-		EACH_VECTOR(j, n, cols, set(row(op->out, i) + j, cosine(reduce_phases(n == LANES ? op->turns.at + j : last, gap)), n));
+		for (i64 first = 0; first < cols; first += 1024) { // two short chains of dependent steps overlap better than a long one
+			const i64 some = least(1024, cols - first);
+			EACH_VECTOR(j, n, some, set(share.scratch + j, reduce_phases(n == LANES ? op->turns.at + first + j : last, gap), LANES));
+			EACH_VECTOR(j, n, some, set(row(op->out, i) + first + j, cosine(get(share.scratch + j, LANES)), n));
+		}
 	}
 }

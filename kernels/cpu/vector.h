@@ -49,6 +49,19 @@ INLINE range share_of(weft_share share, i64 n, i64 unit) {
 
 INLINE vec splat(float x) { return x - (vec){0}; }
 
+// Asks for floats that will be read soon.
+INLINE void foresee(const float *floats, i64 count) {
+	for (i64 j = 0; j < count; j += 16) __builtin_prefetch(floats + j);
+}
+
+// Keeps a vector that is used twice in a register, where the compiler would load it twice.
+INLINE vec held(vec v) {
+#if defined(__x86_64__) && !defined(WEFT_EMULATE_AVX512)
+	__asm__("" : "+v"(v));
+#endif
+	return v;
+}
+
 INLINE ivec lane_numbers(void) {
 	ivec numbers = {0};
 	for (int i = 0; i < LANES; i++) numbers[i] = i;
@@ -134,8 +147,8 @@ INLINE vec exponential(vec x) {
 INLINE vec sigmoid(vec x) { return 1 / (1 + exponential(-x)); }
 INLINE vec tangent(vec x) { return 2 * sigmoid(2 * x) - 1; }
 
-// cos(2π·turns) for |turns| ≤ ½, as the sine of a quarter turn less, by its Taylor series.
+// cos(2π·turns) for |turns| ≤ ½, as the sine of a quarter turn less. The polynomial is a minimax fit, within 4·10⁻⁹.
 INLINE vec cosine(vec turns) {
-	vec x = (float)(2 * M_PI) * (0.25f - magnitude(turns)), s = x * x, s2 = s * s;
-	return x * (1 - s * (1.f / 6) + s2 * (1.f / 120 - s * (1.f / 5040) + s2 * (1.f / 362880 - s * (1.f / 39916800))));
+	const vec x = 0.25f - magnitude(turns), s = x * x;
+	return x * (6.28318516f - s * 41.3416550f + s * s * (81.6010040f + s * (s * 39.5367013f - 76.5497817f)));
 }
