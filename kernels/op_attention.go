@@ -70,7 +70,8 @@ func (op Attend) define() {
 	}
 }
 
-// AttendGrad is the first half of the gradient of [Attend]. DProbes has a row for every root.
+// AttendGrad is the first half of the gradient of [Attend]. DProbes has a row for every root, and may be
+// Forward.Out, which is not read.
 // Kept and DScores, shaped like Weights, receive keep·α and the gradient of p_h·x_j.
 type AttendGrad struct {
 	Forward                      Attend

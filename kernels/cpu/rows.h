@@ -57,12 +57,22 @@ INLINE void join(const weft_join_op *op, weft_share share) {
 }
 
 INLINE void sum(const weft_sum_op *op, weft_share share) {
-	mixture m;
-	EACH_ROW(i, share, op->out.rows) {
-		mix_begin(&m, row(op->out, i), op->out.cols, false);
-		for (int t = 0; t < 4; t++)
-			if (op->terms[t].in.cols) mix(&m, op->scales[t], source_row(&op->terms[t], i));
-		mix_end(&m);
+	weft_source terms[4];
+	float scales[4];
+	int present = 0;
+	for (int t = 0; t < 4; t++)
+		if (op->terms[t].in.cols) terms[present] = op->terms[t], scales[present++] = op->scales[t];
+	UNROLLED for (int count = 0; count <= 4; count++) {
+		if (count != present) continue;
+		EACH_ROW(i, share, op->out.rows) {
+			const float *in[4];
+			UNROLLED for (int t = 0; t < count; t++) in[t] = source_row(&terms[t], i);
+			EACH_VECTOR(j, n, op->out.cols, {
+				vec total = splat(0);
+				UNROLLED for (int t = 0; t < count; t++) total += scales[t] * get(in[t] + j, n);
+				set(row(op->out, i) + j, total, n);
+			});
+		}
 	}
 }
 

@@ -18,7 +18,18 @@ INLINE void sum_block(const weft_segment_sum_op *op, i64 i, i64 first) {
 	UNROLLED for (int v = 0; v < 8; v++) set(out + v * LANES, sums[v], LANES);
 }
 
+// Rows of at most one vector, such as logits.
+INLINE void sum_narrow(const weft_segment_sum_op *op, weft_share share) {
+	const int n = op->out.cols;
+	EACH_SEGMENT(i, share, op->by.starts) {
+		vec sum = op->accumulate ? get(row(op->out, i), n) : splat(0);
+		EACH_ENTRY(j, op->by, i) sum += entry_weight(&op->by, j) * get(row(op->in, op->by.rows.at[j]), n);
+		set(row(op->out, i), sum, n);
+	}
+}
+
 INLINE void segment_sum(const weft_segment_sum_op *op, weft_share share) {
+	if (op->out.cols <= LANES) return sum_narrow(op, share);
 	const i64 cols = op->out.cols, whole = cols - cols % (8 * LANES);
 	const bool far = op->in.rows * cols > (1 << 20); // the rows will not be in a cache
 	mixture m;

@@ -39,6 +39,10 @@ func dropout(b *bench, size []int) {
 	op := k.Dropout{Out: y, In: x, Keys: upload(b, keys, 1), Salt: uint32(b.draw()), Share: 0.3}
 	b.exact = true
 	forward(b, op)
+	if !b.dense { // a column without margins, as the weights of edges are
+		column := func() k.Matrix { return b.filled(rows, 1, 0, func() float32 { return float32(b.draw().Float()) }).Matrix }
+		forward(b, k.Dropout{Out: column(), In: column(), Keys: op.Keys, Salt: op.Salt, Share: op.Share})
+	}
 	op.Out, op.In = dx, dy
 	backward(b, op)
 	if b.dense {

@@ -18,7 +18,7 @@ import (
 // The rows that a chunk of windows should have in one step: on a CPU few enough to stay in its
 // caches, but where windows share their work, or on a GPU, as many as fit easily.
 const (
-	cacheRows = 1024
+	cacheRows = 512
 	manyRows  = 1 << 16
 )
 

@@ -54,13 +54,14 @@ func (b *borders) complete(table []float32) {
 	width, at := len(table)/max(b.held, 1), b.owned
 	send, received := make([][]float32, len(b.asked)), make([][]float32, len(b.asked))
 	for rank, nodes := range b.asked {
-		send[rank], received[rank], at = b.pick(table, width, nodes), slices.Clip(table[at*width:][:len(b.wanted[rank])*width]), at+len(b.wanted[rank])
+		send[rank], received[rank], at = b.pick(nil, table, width, nodes), slices.Clip(table[at*width:][:len(b.wanted[rank])*width]), at+len(b.wanted[rank])
 	}
 	spmd.Swap(b.world, send, received)
 }
 
-func (b *borders) pick(table []float32, width int, nodes []int32) []float32 {
-	picked := make([]float32, 0, width*len(nodes))
+// pick appends some nodes' rows.
+func (b *borders) pick(picked, table []float32, width int, nodes []int32) []float32 {
+	picked = slices.Grow(picked, width*len(nodes))
 	for _, node := range nodes {
 		picked = append(picked, table[int(b.rows[node])*width:][:width]...)
 	}
@@ -70,7 +71,11 @@ func (b *borders) pick(table []float32, width int, nodes []int32) []float32 {
 // infer passes visit what the first so many layers make of each part's owned nodes. It takes all parts through one layer before the
 // next, so every replica has its owner's row, and the result is that of the whole graph.
 func (w *Workload) infer(layers int, visit func(p *part, rows []float32)) {
-	for i, layer := range w.layers[:layers] {
+	together := 1
+	if len(w.dataset.Parts) == 1 { // it has no borders
+		together = layers
+	}
+	for i := 0; i < layers; i += together {
 		below, above := w.between[(i+1)%2], &w.between[i%2]
 		for turn := range w.mine {
 			p := w.take(turn)
@@ -82,12 +87,16 @@ func (w *Workload) infer(layers int, visit func(p *part, rows []float32)) {
 			x := g.Features()
 			if i > 0 {
 				in := w.tape.Matrix(len(p.Nodes), len(below)/w.borders.held)
-				kernels.Upload(w.Stream, in, w.borders.pick(below, in.Cols(), p.Nodes))
+				w.rows = w.borders.pick(w.rows[:0], below, in.Cols(), p.Nodes)
+				kernels.Upload(w.Stream, in, w.rows)
 				x = w.tape.Constant(in)
 			}
-			values := workload.Download(w.Stream, nil, layer(g, x).Rows(0, p.Owned))
-			width := len(values) / p.Owned
-			if i == layers-1 {
+			for _, layer := range w.layers[i:][:together] {
+				x = layer(g, x)
+			}
+			w.rows = workload.Download(w.Stream, w.rows[:0], x.Rows(0, p.Owned))
+			values, width := w.rows, len(w.rows)/p.Owned
+			if i+together == layers {
 				visit(p, values)
 				continue
 			}
@@ -96,7 +105,7 @@ func (w *Workload) infer(layers int, visit func(p *part, rows []float32)) {
 				copy((*above)[int(w.borders.rows[node])*width:], values[row*width:][:width])
 			}
 		}
-		if i < layers-1 {
+		if i+together < layers {
 			w.borders.complete(*above)
 		}
 	}

@@ -46,6 +46,7 @@ type Workload struct {
 	identity kernels.Matrix
 
 	between [2][]float32 // the rows below and above a layer in evaluation
+	rows    []float32    // of one part, on their way to or from the device
 	round   int          // epochs between two averagings
 	average *average
 	borders *borders

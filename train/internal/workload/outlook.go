@@ -1,6 +1,8 @@
 package workload
 
 import (
+	"slices"
+
 	"github.com/weftgraph/weft/graph"
 	"github.com/weftgraph/weft/kernels"
 	"github.com/weftgraph/weft/nn"
@@ -26,7 +28,7 @@ func Download(stream *kernels.Stream, to []float32, x nn.Tensor) []float32 {
 	if x = nn.Join(x); x.Matrix().Stride() != cols {
 		x = x.Scale(1)
 	}
-	to = append(to, make([]float32, rows*cols)...)
+	to = slices.Grow(to, rows*cols)[:len(to)+rows*cols]
 	kernels.Download(stream, to[len(to)-rows*cols:], x.Matrix())
 	return to
 }
