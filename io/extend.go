@@ -95,7 +95,7 @@ func (s *EventSet) rescale(ticks, perSecond int64) (int64, error) {
 func (s *EventSet) Extend(ctx context.Context, path string, o EventOptions, note func(string)) error {
 	o.Bipartite, o.SharedIDs = s.IDs.Sides != nil, s.IDs.Sides == nil
 	o.Columns, o.TimeFormat, o.like = cmp.Or(o.Columns, s.how.Columns), cmp.Or(o.TimeFormat, s.how.TimeFormat), &s.how
-	more, err := ImportEvents(ctx, path, o, note)
+	more, err := ImportEvents(ctx, []string{path}, o, note)
 	if err != nil {
 		return err
 	}

@@ -40,12 +40,8 @@ type EventSet struct {
 }
 
 // ImportEvents reads a user's file, a folder of them, or standard input for "-", and tells note what it understood.
-func ImportEvents(ctx context.Context, path string, options EventOptions, note func(string)) (*EventSet, error) {
-	return ImportEventFiles(ctx, []string{path}, options, note)
-}
-
-// ImportEventFiles is [ImportEvents] for a stream that is spread over several files or folders.
-func ImportEventFiles(ctx context.Context, paths []string, options EventOptions, note func(string)) (*EventSet, error) {
+// There may be several files or folders, which run on from one to the next.
+func ImportEvents(ctx context.Context, paths []string, options EventOptions, note func(string)) (*EventSet, error) {
 	e, err := importEvents(ctx, scratch.InMemory(ctx), paths, options, note)
 	if err != nil {
 		return nil, err
@@ -53,7 +49,7 @@ func ImportEventFiles(ctx context.Context, paths []string, options EventOptions,
 	return e.set(), nil
 }
 
-// StoreEvents writes the dataset that [ImportEventFiles] and [EventSet.Save] would. It holds about so many
+// StoreEvents writes the dataset that [ImportEvents] and [EventSet.Save] would. It holds about so many
 // bytes of events in memory, and the rest in scratch files beside dir.
 func StoreEvents(ctx context.Context, dir string, force bool, paths []string, options EventOptions, memory int, note func(string)) (*Dataset, error) {
 	if err := CheckDatasetPlace(dir, force); err != nil {

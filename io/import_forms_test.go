@@ -19,7 +19,7 @@ import (
 // told returns all that an import gives and says, or else its error.
 func told(t testing.TB, options EventOptions, paths ...string) string {
 	notes := ""
-	s, err := ImportEventFiles(t.Context(), paths, options, func(note string) { notes += "\n" + note })
+	s, err := ImportEvents(t.Context(), paths, options, func(note string) { notes += "\n" + note })
 	if err != nil {
 		return err.Error()
 	}
@@ -118,11 +118,11 @@ func TestAStreamInSeveralFiles(t *testing.T) {
 	expect(t, told(t, EventOptions{}, folderOf(t)), "holds no tables")
 
 	lists := []string{file(t, "1", "a b\nx\nb c\n"), file(t, "2", parquetOf(t, []madeEvent{{7, 8, 2}}))}
-	s, err := ImportSnapshotFiles(t.Context(), lists, SnapshotOptions{SkipBadRows: true}, quiet)
+	s, err := ImportSnapshots(t.Context(), lists, SnapshotOptions{SkipBadRows: true}, quiet)
 	if err != nil || len(s.deltas) != 2 || !slices.Equal(s.ids.Names, []string{"a", "b", "c", "7", "8"}) || s.Describe().SkippedRows != 1 {
 		t.Errorf("got %+v, %v", s, err)
 	}
-	if s, err = ImportSnapshotFiles(t.Context(), []string{one, lists[1]}, SnapshotOptions{Count: 3}, quiet); err != nil || len(s.deltas) != 3 {
+	if s, err = ImportSnapshots(t.Context(), []string{one, lists[1]}, SnapshotOptions{Count: 3}, quiet); err != nil || len(s.deltas) != 3 {
 		t.Errorf("got %+v, %v", s, err)
 	}
 }
@@ -136,7 +136,7 @@ func TestASignalInSeveralFiles(t *testing.T) {
 		"steps of the same nodes":     folderOf(t, "1", january, "2", "when,b\n02/01/2024,3\n"),
 		"the last date is earlier th": folderOf(t, "1", "when,a\n31.01.2024,1\n30.01.2024,2\n"),
 	} {
-		s, err := ImportSignal(t.Context(), dir, SignalOptions{}, quiet)
+		s, err := ImportSignal(t.Context(), []string{dir}, SignalOptions{}, quiet)
 		if err == nil {
 			expect(t, fmt.Sprint(s.ids.Names, len(s.deltas)), want)
 		} else {
@@ -148,7 +148,7 @@ func TestASignalInSeveralFiles(t *testing.T) {
 func TestLabelsAreStoredBesideTheSameStream(t *testing.T) {
 	path := file(t, "in", "a b 3 x\nc a 1 y\nb c 2 NA\n")
 	save := func(o EventOptions) (*EventSet, *Dataset) {
-		set, err := ImportEvents(t.Context(), path, o, quiet)
+		set, err := ImportEvents(t.Context(), []string{path}, o, quiet)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -176,7 +176,7 @@ func TestLabelsAreStoredBesideTheSameStream(t *testing.T) {
 }
 
 func TestPublicLabels(t *testing.T) {
-	wikipedia, err := ImportEvents(t.Context(), need.Data(t, "events/wikipedia_nofeat.csv.gz"), EventOptions{}, quiet)
+	wikipedia, err := ImportEvents(t.Context(), []string{need.Data(t, "events/wikipedia_nofeat.csv.gz")}, EventOptions{}, quiet)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -188,7 +188,7 @@ func TestPublicLabels(t *testing.T) {
 }
 
 func TestCollegeMsgIsOneDatasetInEveryUnit(t *testing.T) {
-	set, err := ImportEvents(t.Context(), need.Data(t, "events/CollegeMsg.txt.gz"), EventOptions{}, quiet)
+	set, err := ImportEvents(t.Context(), []string{need.Data(t, "events/CollegeMsg.txt.gz")}, EventOptions{}, quiet)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -249,7 +249,7 @@ func FuzzImport(f *testing.F) {
 		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
 			t.Fatal(err)
 		}
-		if s, err := ImportEvents(t.Context(), path, EventOptions{Columns: columns, SkipBadRows: skip}, quiet); err == nil {
+		if s, err := ImportEvents(t.Context(), []string{path}, EventOptions{Columns: columns, SkipBadRows: skip}, quiet); err == nil {
 			n := s.Describe().Events
 			if len(s.Src) != n || len(s.Dst) != n || !slices.IsSorted(s.Time) || len(s.EdgeFeatures.Values) != n*s.EdgeFeatures.Width ||
 				s.EventLabels.Classes != nil && len(s.EventLabels.Values) != n || len(s.IDs.Names) != s.Nodes || slices.Contains(s.IDs.Names, "") {
@@ -257,11 +257,11 @@ func FuzzImport(f *testing.F) {
 			}
 		}
 		for _, o := range []EventOptions{{EdgeFeatures: path}, {NodeFeatures: path}, {Labels: path}} {
-			_, _ = ImportEvents(t.Context(), events, o, quiet)
+			_, _ = ImportEvents(t.Context(), []string{events}, o, quiet)
 		}
-		_, _ = ImportSnapshots(t.Context(), dir, SnapshotOptions{Columns: columns, SkipBadRows: skip}, quiet)
-		_, _ = ImportSnapshots(t.Context(), path, SnapshotOptions{Count: 2, Columns: columns, SkipBadRows: skip}, quiet)
-		_, _ = ImportSignal(t.Context(), path, SignalOptions{}, quiet)
-		_, _ = ImportSignal(t.Context(), events, SignalOptions{Header: new(true), Graph: path, Columns: columns}, quiet)
+		_, _ = ImportSnapshots(t.Context(), []string{dir}, SnapshotOptions{Columns: columns, SkipBadRows: skip}, quiet)
+		_, _ = ImportSnapshots(t.Context(), []string{path}, SnapshotOptions{Count: 2, Columns: columns, SkipBadRows: skip}, quiet)
+		_, _ = ImportSignal(t.Context(), []string{path}, SignalOptions{}, quiet)
+		_, _ = ImportSignal(t.Context(), []string{events}, SignalOptions{Header: new(true), Graph: path, Columns: columns}, quiet)
 	})
 }

@@ -19,7 +19,7 @@ func sameOnDisk(t *testing.T, path string, o EventOptions, memory int) *EventSet
 	t.Helper()
 	var notes [2]string
 	var want *Dataset
-	set, wantErr := ImportEvents(t.Context(), path, o, func(note string) { notes[0] += note })
+	set, wantErr := ImportEvents(t.Context(), []string{path}, o, func(note string) { notes[0] += note })
 	if wantErr == nil {
 		want, wantErr = set.Save(t.Context(), filepath.Join(t.TempDir(), "data"), false)
 	}

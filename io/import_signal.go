@@ -35,12 +35,8 @@ type signal struct {
 }
 
 // ImportSignal reads values that change on a graph, and tells note what it understood.
-func ImportSignal(ctx context.Context, path string, o SignalOptions, note func(string)) (*Series, error) {
-	return ImportSignalFiles(ctx, []string{path}, o, note)
-}
-
-// ImportSignalFiles is [ImportSignal] for steps that run on from one file to the next.
-func ImportSignalFiles(ctx context.Context, paths []string, o SignalOptions, note func(string)) (*Series, error) {
+// There may be several files or folders, which run on from one to the next.
+func ImportSignal(ctx context.Context, paths []string, o SignalOptions, note func(string)) (*Series, error) {
 	if o.Graph == "" && (o.GraphFormat+o.Columns != "" || o.Directed) {
 		return nil, usage.Errorf("--graph-format, --columns and --directed describe the file of edges; name it with --graph, or leave them out")
 	}

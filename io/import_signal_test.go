@@ -19,7 +19,7 @@ func signalText(t *testing.T, values, edges string, o SignalOptions) string {
 	if edges != "" {
 		o.Graph = file(t, "graph", edges)
 	}
-	s, err := ImportSignal(t.Context(), file(t, "values", values), o, quiet)
+	s, err := ImportSignal(t.Context(), []string{file(t, "values", values)}, o, quiet)
 	if err != nil {
 		return err.Error()
 	}
@@ -110,7 +110,7 @@ func TestRealSignals(t *testing.T) {
 		if strings.HasPrefix(name, "los") {
 			o.Graph = need.Data(t, "signals/los_adj.csv")
 		}
-		s, err := ImportSignal(t.Context(), need.Data(t, "signals/"+name), o, quiet)
+		s, err := ImportSignal(t.Context(), []string{need.Data(t, "signals/"+name)}, o, quiet)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -27,13 +27,9 @@ type SnapshotOptions struct {
 }
 
 // ImportSnapshots cuts a file of events, or reads a folder of edge lists, and tells note what it understood.
-func ImportSnapshots(ctx context.Context, path string, o SnapshotOptions, note func(string)) (*Series, error) {
-	return ImportSnapshotFiles(ctx, []string{path}, o, note)
-}
-
-// ImportSnapshotFiles is [ImportSnapshots] for several files. With Count or Every they hold one stream of
+// There may be several files or folders, which run on from one to the next.
 // events, and otherwise each is a snapshot's edge list.
-func ImportSnapshotFiles(ctx context.Context, paths []string, o SnapshotOptions, note func(string)) (*Series, error) {
+func ImportSnapshots(ctx context.Context, paths []string, o SnapshotOptions, note func(string)) (*Series, error) {
 	path := nameOf(paths)
 	if IsDataset(path) {
 		return nil, fmt.Errorf("%s is a dataset already; give a file of events, or a folder of edge lists", path)

@@ -37,7 +37,7 @@ func TestSnapshotsAreThoseOfBruteForce(t *testing.T) {
 		for _, e := range events {
 			text += fmt.Sprintln(e[0], e[1], e[2])
 		}
-		s, err := ImportSnapshots(t.Context(), file(t, "in.txt", text), o, quiet)
+		s, err := ImportSnapshots(t.Context(), []string{file(t, "in.txt", text)}, o, quiet)
 		if err != nil || len(s.deltas) != o.Count {
 			t.Fatal(err)
 		}
@@ -85,7 +85,7 @@ func TestIntervalsOfLongAndFineTimes(t *testing.T) {
 		o             SnapshotOptions
 		count, second int
 	}{{SnapshotOptions{Count: 5000}, 5000, 4}, {SnapshotOptions{Every: "1w"}, 1158, 1}, {SnapshotOptions{Every: "302400"}, 2315, 2}} {
-		s, err := ImportSnapshots(t.Context(), path, c.o, quiet)
+		s, err := ImportSnapshots(t.Context(), []string{path}, c.o, quiet)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -96,7 +96,7 @@ func TestIntervalsOfLongAndFineTimes(t *testing.T) {
 }
 
 func TestAFolderOfEdgeLists(t *testing.T) {
-	s, err := ImportSnapshots(t.Context(), folderOf(t, "day10.csv", "weight,to,from\n4,a,b\n0,a,a\n", "day2.csv", "a b 2\nb a 2\n", "day3.csv", "", ".hidden", "?"), SnapshotOptions{
+	s, err := ImportSnapshots(t.Context(), []string{folderOf(t, "day10.csv", "weight,to,from\n4,a,b\n0,a,a\n", "day2.csv", "a b 2\nb a 2\n", "day3.csv", "", ".hidden", "?")}, SnapshotOptions{
 		NodeFeatures: folderOf(t, "day2.txt", "a 5\n", "day3.txt", "b 6\n", "day10.txt", "id,x\nb,7\na,8\n"),
 		Labels:       file(t, "labels.csv", "id,team\nb,red\nz,blue\n"),
 	}, quiet)
@@ -137,14 +137,14 @@ func TestBadSnapshotsAreExplained(t *testing.T) {
 		{folderOf(t, "1", "left,right\n1,2\n"), SnapshotOptions{}, "1:1: the row may be a header"},
 		{folderOf(t, "1", "a b 3e38\na b 3e38\n"), SnapshotOptions{Columns: "src,dst,weight"}, "scale them down"},
 	} {
-		if _, err := ImportSnapshots(t.Context(), c.path, c.o, quiet); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := ImportSnapshots(t.Context(), []string{c.path}, c.o, quiet); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %s", err, c.want)
 		}
 	}
 }
 
 func TestRealSnapshots(t *testing.T) {
-	s, err := ImportSnapshots(t.Context(), need.Data(t, "events/CollegeMsg.txt.gz"), SnapshotOptions{Count: 100, Life: 5}, quiet)
+	s, err := ImportSnapshots(t.Context(), []string{need.Data(t, "events/CollegeMsg.txt.gz")}, SnapshotOptions{Count: 100, Life: 5}, quiet)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -65,7 +65,7 @@ func TestARowAllocatesNothing(t *testing.T) {
 	for _, c := range speedCases {
 		path := c.save(t, rows, 50)
 		count := testing.AllocsPerRun(1, func() {
-			if _, err := ImportEvents(t.Context(), path, EventOptions{}, quiet); err != nil {
+			if _, err := ImportEvents(t.Context(), []string{path}, EventOptions{}, quiet); err != nil {
 				t.Fatal(err)
 			}
 		})
@@ -82,7 +82,7 @@ func BenchmarkImportEvents(b *testing.B) {
 			b.Run(fmt.Sprint(c.name, "/", rows), func(b *testing.B) {
 				path, dir := c.save(b, rows, rows/50), filepath.Join(b.TempDir(), "dataset")
 				for b.Loop() {
-					set, err := ImportEvents(b.Context(), path, EventOptions{}, quiet)
+					set, err := ImportEvents(b.Context(), []string{path}, EventOptions{}, quiet)
 					if err == nil {
 						_, err = set.Save(b.Context(), dir, true)
 					}

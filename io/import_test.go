@@ -26,7 +26,7 @@ func file(t testing.TB, name, content string) string {
 }
 
 func importText(t testing.TB, content string, options EventOptions) (*EventSet, error) {
-	return ImportEvents(t.Context(), file(t, "in.csv", content), options, func(string) {})
+	return ImportEvents(t.Context(), []string{file(t, "in.csv", content)}, options, func(string) {})
 }
 
 // listing shows events under their own ids.
@@ -170,7 +170,7 @@ func TestSaysWhatItPassedOverOrDistrusts(t *testing.T) {
 		"a,b,1700000000000\na,b,1.8e12\n": "milliseconds, from 2023-11-14 22:13:20 to 2027-01-15 08:00:00 UTC",
 	} {
 		notes := ""
-		if _, err := ImportEvents(t.Context(), file(t, "in", text), EventOptions{}, func(note string) { notes += note }); err != nil || !strings.Contains(notes, want) {
+		if _, err := ImportEvents(t.Context(), []string{file(t, "in", text)}, EventOptions{}, func(note string) { notes += note }); err != nil || !strings.Contains(notes, want) {
 			t.Errorf("%q: got %q and %v, want %q", text, notes, err, want)
 		}
 	}
@@ -237,7 +237,7 @@ func TestPublicFilesHaveTheirCounts(t *testing.T) {
 		{"office_InVS15_tij.dat.gz", "time,src,dst", 78249, 217},
 		{"tij_pres_InVS15.txt.zip", "src,dst,time", 1283194, 219},
 	} {
-		set, err := ImportEvents(t.Context(), need.Data(t, "events/"+c.name), EventOptions{Columns: c.columns}, func(string) {})
+		set, err := ImportEvents(t.Context(), []string{need.Data(t, "events/"+c.name)}, EventOptions{Columns: c.columns}, func(string) {})
 		if err != nil {
 			t.Error(err)
 		} else if set.Len() != c.events || set.Nodes != c.nodes || !slices.IsSorted(set.Time) {

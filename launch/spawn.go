@@ -17,7 +17,7 @@ import (
 const placeVariable = "WEFT_LOCAL_RANK"
 
 // patience is how long the other ranks get to end by themselves once one has failed.
-const patience = 6 * time.Second
+const patience = 3 * time.Second
 
 func attach(place string) (*spmd.World, error) {
 	var rank, ranks int

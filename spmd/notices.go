@@ -72,7 +72,7 @@ func (w *World) listen() {
 	if w.wasSuspended() {
 		w.excused.Store(time.Now().UnixNano())
 	}
-	if now := time.Now(); now.UnixNano()-w.listened.Swap(now.UnixNano()) > int64(stopPatience/2) {
+	if now := time.Now(); now.UnixNano()-w.listened.Swap(now.UnixNano()) > int64(min(stopPatience, w.timeout)/2) {
 		w.attentive = now
 	}
 	for w.awaited() > 0 {
@@ -96,6 +96,7 @@ func (w *World) listen() {
 	if w.peers[w.rank].parted {
 		return
 	}
+	w.silent.Store(w.silentFor(w.timeout) >= 0)
 	w.checkStopping()
 	if o, due := w.meetings.offer(w.rank); due {
 		w.notifyAll(meetingOffer, o.boundary, string([]byte{byte(o.request)}))
@@ -108,6 +109,16 @@ func (w *World) listen() {
 			w.notifyAll(heartbeat, 0, "")
 		}
 	}
+}
+
+// silentFor returns a rank of which nothing has been heard in so long a time of listening, or −1.
+func (w *World) silentFor(long time.Duration) int {
+	for rank, p := range w.peers {
+		if rank != w.rank && !p.parted && min(time.Since(p.heard), time.Since(w.attentive)) > long {
+			return rank
+		}
+	}
+	return -1
 }
 
 // awaited counts the other ranks that have not said farewell.

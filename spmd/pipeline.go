@@ -1,7 +1,7 @@
 package spmd
 
-// Starved is the stage of a program that waits for a [Pipeline].
-const Starved = "starved"
+// starved is the stage of a program that waits for a [Pipeline].
+const starved = "starved"
 
 // A Pipeline runs one stage of a program ahead of it: a goroutine fills numbered items, in order, into
 // slots that it takes in turn. The stage may compute on the host or give work to a stream of its own.
@@ -34,7 +34,7 @@ func (p *Pipeline[T]) Start(items int, ahead bool) {
 	}
 	go func() {
 		defer close(p.ready)
-		lane := p.world.NewLane("ahead")
+		lane := p.world.newLane("ahead")
 		for item := range items {
 			select {
 			case <-p.free:
@@ -60,7 +60,7 @@ func (p *Pipeline[T]) Item(item int) T {
 			p.world.Enter(before)
 			continue
 		}
-		before := p.world.Enter(Starved)
+		before := p.world.Enter(starved)
 		err, open := <-p.ready
 		if p.world.Enter(before); err != nil {
 			panic(unwind{err})

@@ -49,10 +49,8 @@ const stopPatience = 6 * time.Second
 func (w *World) checkStopping() {
 	w.meetings.mu.Lock()
 	defer w.meetings.mu.Unlock()
-	for rank := 0; w.meetings.stopping && rank < w.size; rank++ {
-		if p := w.peers[rank]; rank != w.rank && !p.parted && min(time.Since(p.heard), time.Since(w.attentive)) > stopPatience {
-			w.fail(fmt.Errorf("asked to stop, but rank %d has gone silent, so there is no new checkpoint; --resume goes on from the last", rank))
-		}
+	if rank := w.silentFor(stopPatience); w.meetings.stopping && rank >= 0 {
+		w.fail(fmt.Errorf("asked to stop, but rank %d has gone silent, so there is no new checkpoint; --resume goes on from the last", rank))
 	}
 }
 

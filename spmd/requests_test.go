@@ -93,3 +93,25 @@ func TestStoppingDoesNotWaitLongForASilentRank(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestPatientRanksDoNotExcuseASilentOne(t *testing.T) {
+	t.Parallel()
+	segment, err := spmd.NewSegment(3)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer segment.Close()
+	var group sync.WaitGroup
+	for rank := range 2 {
+		world, _ := spmd.Attach(segment, rank, 3)
+		group.Go(func() {
+			err := world.Run(t.Context(), time.Second, func(context.Context) error {
+				return world.Patiently(func() error { world.Barrier(); return nil })
+			}, func(error) {})
+			if err == nil || !strings.Contains(err.Error(), "for rank 2, which has gone silent") {
+				t.Error(err)
+			}
+		})
+	}
+	group.Wait()
+}

@@ -43,8 +43,8 @@ type timeline struct {
 // mostSpans bounds a rank's trace to what a viewer can open.
 const mostSpans = 200_000
 
-// NewLane returns a lane for a goroutine beside the program's own.
-func (w *World) NewLane(name string) *Lane { return &Lane{name: name, timeline: &w.timeline} }
+// newLane returns a lane for a goroutine beside the program's own.
+func (w *World) newLane(name string) *Lane { return &Lane{name: name, timeline: &w.timeline} }
 
 // Enter turns the program's own lane to a stage, as [Lane.Enter] does.
 func (w *World) Enter(stage string) (before string) { return w.program.Enter(stage) }

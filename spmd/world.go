@@ -38,6 +38,7 @@ type World struct {
 	patient   atomic.Int32 // calls of Patiently under way
 	excused   atomic.Int64 // when a peer last said that it was in one, in Unix nanoseconds
 	listened  atomic.Int64 // when the courier last did, likewise
+	silent    atomic.Bool  // whether some peer has sent nothing for a whole timeout
 	exchange  exchange
 	peers     []peer
 	lastBeat  time.Time
@@ -55,7 +56,7 @@ func newWorld(link wire.Link, rank, size int, transport string) *World {
 		meetings: meetings{offers: make([][]offer, size)},
 		timeline: timeline{totals: map[string]time.Duration{}},
 	}
-	w.program, w.courier = w.NewLane("program"), w.NewLane("transport")
+	w.program, w.courier = w.newLane("program"), w.newLane("transport")
 	return w
 }
 
@@ -119,9 +120,9 @@ func (w *World) Patiently(work func() error) error {
 // have been stopped, as by Ctrl-Z or a scheduler. That time is no other rank's fault.
 func (w *World) wasSuspended() bool { return time.Since(time.Unix(0, w.listened.Load())) > w.timeout/2 }
 
-// overdue reports whether a wait that began at start has passed its deadline.
+// overdue reports whether a wait that began at start has passed its deadline. One rank's patience does not excuse another's silence.
 func (w *World) overdue(start time.Time) bool {
-	return time.Since(start) > w.timeout && !w.wasSuspended() && time.Since(time.Unix(0, w.excused.Load())) > w.timeout
+	return time.Since(start) > w.timeout && !w.wasSuspended() && (w.silent.Load() || time.Since(time.Unix(0, w.excused.Load())) > w.timeout)
 }
 
 // Run runs this rank's program, ends the world, and returns nil or the one error that ended it

@@ -76,7 +76,7 @@ func (job Job) prepare(ctx context.Context, ranks, room int) (*io.Run, error) {
 
 func (job Job) data(ctx context.Context) (io.Data, error) {
 	if !io.IsDataset(job.Input) {
-		return io.ImportEvents(ctx, job.Input, job.Import, job.Note)
+		return io.ImportEvents(ctx, []string{job.Input}, job.Import, job.Note)
 	}
 	if job.Import != (io.EventOptions{}) {
 		return nil, usage.Errorf("%s is a dataset already, so flags for importing do not apply; leave them out, or import the file again", job.Input)

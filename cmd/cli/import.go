@@ -3,8 +3,6 @@ package cli
 import (
 	"cmp"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -128,11 +126,8 @@ func importMemory(text string) (bytes int, err error) {
 	if text == "" || text == "auto" {
 		return min(kernels.Plain().Room()/4, 2<<30), nil
 	}
-	for suffix, unit := range map[string]float64{"KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30} {
-		digits, found := strings.CutSuffix(text, suffix)
-		if count, err := strconv.ParseFloat(digits, 64); found && err == nil && count*unit >= 1<<20 {
-			return int(min(count*unit, 1<<60)), nil
-		}
+	if bytes, _ = usage.Size(text, 0); bytes >= 1<<20 {
+		return bytes, nil
 	}
 	return 0, usage.Errorf("--memory is %q; write a size of at least 1MiB, like 512MiB or 2GiB", text)
 }
@@ -149,7 +144,7 @@ func importSnapshots(c *cli.Context) error {
 		TimeFormat: c.String("time-format"), TimeZone: c.String("time-zone"), SkipBadRows: c.Bool("skip-bad-rows"), SharedIDs: sharedIDs(c),
 	}
 	return saveDataset(c, func() (io.Data, error) {
-		return io.ImportSnapshotFiles(c.Context, c.Args().Slice(), options, newConsole(c).note)
+		return io.ImportSnapshots(c.Context, c.Args().Slice(), options, newConsole(c).note)
 	})
 }
 
@@ -168,7 +163,7 @@ func importSignal(c *cli.Context) error {
 		Graph: c.String("graph"), GraphFormat: c.String("graph-format"), Columns: c.String("columns"), Directed: c.Bool("directed"),
 	}
 	return saveDataset(c, func() (io.Data, error) {
-		return io.ImportSignalFiles(c.Context, c.Args().Slice(), options, newConsole(c).note)
+		return io.ImportSignal(c.Context, c.Args().Slice(), options, newConsole(c).note)
 	})
 }
 

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -78,7 +77,7 @@ func rankCounts(list string) (counts []int, err error) {
 func checkSchedule(c *cli.Context) (plan.Limits, error) {
 	s, method := train.Defaults("snapshots"), c.String("method")
 	given := chooser(c, limitSettings())(&s)
-	limits := plan.Limits{Gap: s.Gap, Nodes: s.NodeLimit, Time: time.Duration(s.TimeLimit * float64(time.Second))}
+	limits := s.Limits()
 	switch allReduce := c.Float64("allreduce"); {
 	case !slices.Contains([]string{"auto", "psg", "greedy", "ilp"}, method):
 		return limits, usage.Errorf("--method is %s; make it auto, psg, greedy or ilp", method)

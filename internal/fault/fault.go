@@ -1,7 +1,7 @@
 // Package fault lets a test make the disk fail.
 package fault
 
-// Hook, which only tests set, is asked before each "write", "sync" and "rename" of a path. Its error takes the operation's place.
+// Hook is set only by tests. It is asked before each "write", "sync" and "rename" of a path. Its error takes the operation's place.
 var Hook func(operation, path string) error
 
 // Or does an operation, unless the hook refuses it.

@@ -40,7 +40,9 @@ func dropout(b *bench, size []int) {
 	b.exact = true
 	forward(b, op)
 	if !b.dense { // a column without margins, as the weights of edges are
-		column := func() k.Matrix { return b.filled(rows, 1, 0, func() float32 { return float32(b.draw().Float()) }).Matrix }
+		column := func() k.Matrix {
+			return b.filled(rows, 1, 0, func() float32 { return float32(b.draw().Float()) }).Matrix
+		}
 		forward(b, k.Dropout{Out: column(), In: column(), Keys: op.Keys, Salt: op.Salt, Share: op.Share})
 	}
 	op.Out, op.In = dx, dy

@@ -41,7 +41,21 @@ func (w *Workload) Evaluate(split workload.Split) workload.Scores {
 	if w.classifier != nil {
 		return w.classify(split)
 	}
-	return workload.Ranking(w.replay(w.spans[split]))
+	return w.ranking(w.replay(w.spans[split]))
+}
+
+// ranking scores what rank 0 has, for all ranks.
+func (w *Workload) ranking(positives, negatives []float32) workload.Scores {
+	var mine []float64
+	if world := w.Team.World(); world.Rank() == 0 {
+		_ = world.Patiently(func() error {
+			scores := workload.Ranking(positives, negatives)
+			mine = []float64{scores["ap"], scores["auc"]}
+			return nil
+		})
+	}
+	all := spmd.Concat(w.Team.World(), mine)
+	return workload.Scores{"ap": all[0], "auc": all[1]}
 }
 
 // Revisit implements workload.Workload. It makes the state again from the first event.
@@ -53,7 +67,7 @@ func (w *Workload) Revisit(split workload.Split) {
 	}
 }
 
-// replay advances the state over some events without learning. On every rank, it returns the
+// replay advances the state over some events without learning. On rank 0, it returns the
 // logits of all those events and of their negatives, which are the same in every epoch.
 func (w *Workload) replay(span plan.Span) (positives, negatives []float32) {
 	filled := 0
@@ -70,13 +84,14 @@ func (w *Workload) replay(span plan.Span) (positives, negatives []float32) {
 			}
 		}
 	})
-	mine, all := make([]float32, filled), make([]float32, 2*span.Len())
+	mine := make([]float32, filled)
 	kernels.Download(w.Stream, mine, w.logits.RowRange(0, filled))
-	places = spmd.Concat(w.Team.World(), places)
-	for i, logit := range spmd.Concat(w.Team.World(), mine) {
+	places, mine = spmd.Collect(w.Team.World(), places), spmd.Collect(w.Team.World(), mine)
+	all := make([]float32, len(mine))
+	for i, logit := range mine {
 		all[places[i]] = logit
 	}
-	return all[:span.Len()], all[span.Len():]
+	return all[:len(all)/2], all[len(all)/2:]
 }
 
 // Baselines implements workload.Workload. EdgeBank (Poursafaei et al. 2022) scores 1 for a
@@ -86,7 +101,9 @@ func (w *Workload) Baselines(split workload.Split) map[string]workload.Scores {
 		return w.classBaselines(split)
 	}
 	var positives, negatives []float32
-	for event := w.spans[split].From; event < w.spans[split].To; event++ {
+	world := w.Team.World()
+	share := w.plan.Share(w.spans[split], world.Rank())
+	for event := share.From; event < share.To; event++ {
 		horizon := w.stream.Earlier(event)
 		seen := func(dst int32) float32 {
 			count, _ := w.sampler.history.Between(w.stream.Src[event], dst, horizon)
@@ -95,5 +112,5 @@ func (w *Workload) Baselines(split workload.Split) map[string]workload.Scores {
 		positives = append(positives, seen(w.stream.Dst[event]))
 		negatives = append(negatives, seen(w.sampler.negative(w.sampler.heldOutKey, event)))
 	}
-	return map[string]workload.Scores{"edgebank": workload.Ranking(positives, negatives)}
+	return map[string]workload.Scores{"edgebank": w.ranking(spmd.Collect(world, positives), spmd.Collect(world, negatives))}
 }

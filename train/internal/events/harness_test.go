@@ -40,7 +40,7 @@ func generated(events int) *graph.Events {
 }
 
 func collegeMsg(t *testing.T) *graph.Events {
-	set, err := io.ImportEvents(t.Context(), need.Data(t, "events/CollegeMsg.txt.gz"), io.EventOptions{}, func(string) {})
+	set, err := io.ImportEvents(t.Context(), []string{need.Data(t, "events/CollegeMsg.txt.gz")}, io.EventOptions{}, func(string) {})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -58,14 +58,15 @@ func (a *aggregates) reset(wanted map[int]subset, snapshots, bytes int) {
 
 func (a *aggregates) slots() int { return a.table.Rows() / a.slotRows }
 
-// of returns a snapshot's aggregate, with a row for each node of its part, before their Target.
-// It is valid until the next call.
-func (a *aggregates) of(t int) kernels.Matrix {
+// of returns the rows of the table that hold a snapshot's aggregate, one for each node of its part, before their Target.
+// They are valid until the next miss.
+func (a *aggregates) of(t int) plan.Span {
 	_, held := a.store.at(t)
 	start, p := time.Now(), a.partOf(held)
-	entry := func(slot int) kernels.Matrix {
-		return a.table.RowRange(slot*a.slotRows, slot*a.slotRows+p.nodes.count(a.nodes))
+	rowsOf := func(slot int) plan.Span {
+		return plan.Span{From: slot * a.slotRows, To: slot*a.slotRows + p.nodes.count(a.nodes)}
 	}
+	entry := func(slot int) kernels.Matrix { return a.table.RowRange(rowsOf(slot).From, rowsOf(slot).To) }
 
 	base := t
 	from, cached := a.cache.Find(base)
@@ -75,7 +76,7 @@ func (a *aggregates) of(t int) kernels.Matrix {
 	slot, hit := a.cache.Use(t)
 	if hit {
 		a.hits++
-		return entry(slot)
+		return rowsOf(slot)
 	}
 	a.misses++
 	if !cached {
@@ -88,7 +89,7 @@ func (a *aggregates) of(t int) kernels.Matrix {
 		a.patched++
 	}
 	a.missTime += time.Since(start)
-	return entry(slot)
+	return rowsOf(slot)
 }
 
 // compute aggregates from scratch.

@@ -105,7 +105,7 @@ func (w *Workload) balance(ctx context.Context) error {
 func (w *Workload) solve(ctx context.Context, method string) (err error) {
 	world, found := w.Team.World(), plan.Solution{}
 	if world.Rank() == 0 {
-		limits := plan.Limits{Gap: w.settings.Gap, Nodes: w.settings.NodeLimit, Time: time.Duration(w.settings.TimeLimit * float64(time.Second))}
+		limits := w.settings.Limits()
 		if err := world.Patiently(func() error { found, err = w.plan.Problem().Solve(ctx, method, highs.Solve, limits); return err }); err != nil {
 			return err
 		}

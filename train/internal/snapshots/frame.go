@@ -77,12 +77,11 @@ func (f *frame) AggregatedFeatures(into kernels.Matrix) {
 		if _, cached := a.cache.Find(p.t); !cached {
 			copyOut()
 		}
-		a.of(p.t)
-		slot, _ := a.cache.Find(p.t)
+		first := int32(a.of(p.t).From)
 		snapshot, held := w.store.at(p.t)
 		target := w.messages.factors(snapshot.Topology, held).target
 		for _, node := range p.nodes {
-			w.building.add(int32(slot*a.slotRows)+held.part.nodes.place(node), target[node])
+			w.building.add(first+held.part.nodes.place(node), target[node])
 			w.building.endRow()
 		}
 	})

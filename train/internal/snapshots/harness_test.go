@@ -59,7 +59,7 @@ func (w *Workload) gradients(windows []int, total int) (loss float64, grads []fl
 }
 
 func importSnapshots(t testing.TB, file string, count, life int) *io.Dataset {
-	series, err := io.ImportSnapshots(t.Context(), file, io.SnapshotOptions{Count: count, Life: life}, func(string) {})
+	series, err := io.ImportSnapshots(t.Context(), []string{file}, io.SnapshotOptions{Count: count, Life: life}, func(string) {})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
+	"time"
+
+	"github.com/weftgraph/weft/plan"
 )
 
 // Settings decide what a run computes. They are saved with it, each under its flag's name.
@@ -83,6 +86,11 @@ func (s Settings) Kind() string {
 
 // Prefetches reports whether work that needs no weights runs ahead of its step.
 func (s Settings) Prefetches() bool { return s.Pipeline && s.Prefetch }
+
+// Limits returns the bounds of the integer program's search.
+func (s Settings) Limits() plan.Limits {
+	return plan.Limits{Gap: s.Gap, Nodes: s.NodeLimit, Time: time.Duration(s.TimeLimit * float64(time.Second))}
+}
 
 // OfEvents reports whether the settings are those of an event stream.
 func (s Settings) OfEvents() bool { return s.Kind() == Events }
