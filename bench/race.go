@@ -101,8 +101,10 @@ func (b *bench) enter(r race, e entry) training {
 		return turn(b.dataset(r.data), r.epochs)
 	}
 	for epochs := 1; ; epochs++ {
-		if t := turn(b.file(e.file), epochs); t.Test[r.score] >= e.goal || epochs == mostEpochs || b.quick {
+		if t := turn(b.file(e.file), epochs); t.Test[r.score] >= e.goal || b.quick {
 			return t
+		} else if epochs == mostEpochs {
+			check(fmt.Errorf("%d epochs on %s reach %.4f, and not %v", epochs, e.file, t.Test[r.score], e.goal))
 		}
 	}
 }

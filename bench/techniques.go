@@ -72,7 +72,7 @@ func overlap(b *bench) (trials []trial) {
 		}},
 		{"gradients", "all-reduce", float64(free.Epochs[0].BytesSent[0]) - stateBytes, []switched{
 			{"Sven", "Buckets", "--prefetch=false --micro-batches 1", sven},
-			{"Sven", "`--late-gradients`, with prefetching", "--late-gradients", sven},
+			{"Sven", "`--late-gradients`, with prefetching and micro-batches", "--late-gradients", sven},
 		}},
 	} {
 		slow := fmt.Sprintf("only=%s,bandwidth=%.0f", link.collective, link.bytes/free.epochSeconds())

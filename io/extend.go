@@ -49,16 +49,27 @@ func (s *EventSet) Moment(ticks int64) string {
 
 // Ticks reads one time as an import would, and returns it in the stream's ticks.
 func (s *EventSet) Ticks(text string, o EventOptions) (int64, error) {
-	var t table.Instant
-	ok := false
-	for _, format := range []string{cmp.Or(o.TimeFormat, s.how.TimeFormat), o.TimeFormat} {
-		calendar, err := table.NewCalendar(format, cmp.Or(o.TimeZone, s.how.TimeZone))
-		if err != nil {
-			return 0, usage.Errorf("%w", err)
+	calendars, err := s.calendars(o)
+	if err != nil {
+		return 0, err
+	}
+	return s.ticks([]byte(text), calendars, o.TimeUnit)
+}
+
+// calendars returns that of the first import, and the usual one.
+func (s *EventSet) calendars(o EventOptions) (both [2]table.Calendar, err error) {
+	for i, format := range []string{cmp.Or(o.TimeFormat, s.how.TimeFormat), o.TimeFormat} {
+		if both[i], err = table.NewCalendar(format, cmp.Or(o.TimeZone, s.how.TimeZone)); err != nil {
+			return both, usage.Errorf("%w", err)
 		}
-		if t, ok = calendar.Parse([]byte(text)); ok {
-			break
-		}
+	}
+	return both, nil
+}
+
+func (s *EventSet) ticks(text []byte, calendars [2]table.Calendar, flag string) (int64, error) {
+	t, ok := calendars[0].Parse(text)
+	if !ok {
+		t, ok = calendars[1].Parse(text)
 	}
 	if !ok || t.Order == table.Undecided && s.how.order() == 0 {
 		return 0, usage.Errorf("time %q is neither a number nor a plain date; write it as 2024-01-31T12:00:00, or name its layout with --time-format", text)
@@ -66,12 +77,12 @@ func (s *EventSet) Ticks(text string, o EventOptions) (int64, error) {
 	if t.Order == table.Undecided && s.how.order() == table.MonthFirst {
 		t.Whole = t.IfMonthFirst
 	}
-	if o.TimeUnit = cmp.Or(o.TimeUnit, s.how.TimeUnit); t.Date {
-		o.TimeUnit = ""
+	if flag = cmp.Or(flag, s.how.TimeUnit); t.Date {
+		flag = ""
 	}
 	column := newTimeColumn(scratch.InMemory(context.Background()))
 	column.add(t)
-	unit, err := column.convert(o.TimeUnit)
+	unit, err := column.convert(flag)
 	if err != nil {
 		return 0, err
 	}

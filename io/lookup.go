@@ -167,13 +167,21 @@ func (s *EventSet) ReadCandidates(ctx context.Context, path string, o EventOptio
 		time int64
 	}
 	n, lists := s.IDs.numbering(), map[key][]int32{}
-	err := eachRow(ctx, path, "a source, a destination, a time, a candidate", note, n.knowsAnEnd, func(rows *table.Reader) (err error) {
-		var k key
+	calendars, err := s.calendars(o)
+	if err != nil {
+		return nil, err
+	}
+	var k key
+	var cell []byte // of k's time, which the rows of one event repeat
+	err = eachRow(ctx, path, "a source, a destination, a time, a candidate", note, n.knowsAnEnd, func(rows *table.Reader) (err error) {
 		if k.ends, err = n.ends(rows); err != nil {
 			return err
 		}
-		if k.time, err = s.Ticks(string(rows.Cells[2]), o); err != nil {
-			return rows.Errorf("%v", err)
+		if cell == nil || !bytes.Equal(cell, rows.Cells[2]) {
+			cell = bytes.Clone(rows.Cells[2])
+			if k.time, err = s.ticks(cell, calendars, o.TimeUnit); err != nil {
+				return rows.Errorf("%v", err)
+			}
 		}
 		if lists[k] == nil && !s.has(k.ends, k.time) {
 			return rows.Errorf("the run has no such event at the time %s; write times as in the data", rows.Cells[2])

@@ -8,7 +8,7 @@ import (
 	"regexp"
 )
 
-// The folders of a run in which each rank writes for itself. Nothing is read back from them to train.
+// The folders of a run in which each rank writes for itself.
 const (
 	logsFolder     = "logs"
 	profilesFolder = "profiles"
@@ -22,6 +22,16 @@ func RankLog(run string, rank int) string {
 // RankProfiles returns the folder of a rank's profiles in a run.
 func RankProfiles(run string, rank int) string {
 	return filepath.Join(run, profilesFolder, fmt.Sprintf("rank-%d", rank))
+}
+
+// RemoveProfiles removes those of all ranks, so that two jobs' are not taken for one's.
+func RemoveProfiles(run string) {
+	paths, _ := fs.Glob(os.DirFS(run), profilesFolder+"/*/*")
+	for _, path := range paths {
+		if rankFile.MatchString(path) {
+			os.Remove(filepath.Join(run, path))
+		}
+	}
 }
 
 var rankFile = regexp.MustCompile(`^(logs(/rank-\d+\.log)?|profiles(/rank-\d+(/(cpu|mem|block)\.pprof|/trace\.out)?)?)$`)

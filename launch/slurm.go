@@ -2,6 +2,7 @@ package launch
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -43,6 +44,7 @@ var (
 var ownOptions = map[string]string{
 	"nodes": "use --nodes", "ntasks": "use --ranks-per-node", "ntasks-per-node": "use --ranks-per-node",
 	"cpus-per-task": "use --cpus-per-rank", "gpus-per-node": "use --gpus-per-node", "time": "use --time", "signal": "use --warn",
+	"mem": "use --mem", "gpus": "use --gpus-per-node", "gpus-per-task": "use --gpus-per-node",
 	"no-requeue": "leave it out", "open-mode": "leave it out", "wrap": "leave it out", "array": "submit a job for each run",
 }
 
@@ -95,6 +97,8 @@ func (j SlurmJob) Check() error {
 		return usage.Errorf("--gpus-per-node is %q; write a count, or a type and a count as in a100:4", j.GPUsPerNode)
 	case j.Memory != "" && !memorySize.MatchString(j.Memory):
 		return usage.Errorf("--mem is %q; write a whole number and a unit, as in 64G", j.Memory)
+	case j.Plugin == "none" && j.Ranks() > 1:
+		return usage.Errorf("--mpi none would start %d jobs of one rank; leave it out", j.Ranks())
 	case !readable:
 		return usage.Errorf("--time is %q; write minutes, hours:minutes:seconds or days-hours, as in 90, 4:00:00 or 2-0", j.Time)
 	case j.warning() < time.Second || j.warning() > longestWarning:
@@ -106,6 +110,14 @@ func (j SlurmJob) Check() error {
 		match := longOption.FindStringSubmatch(option)
 		if match == nil {
 			return usage.Errorf("--sbatch is %q; give one long option of sbatch, as in --sbatch constraint=a100", option)
+		}
+		for _, name := range slices.Sorted(maps.Keys(ownOptions)) { // sbatch takes abbreviations
+			if ownOptions[match[1]] == "" && strings.HasPrefix(name, match[1]) {
+				match[1] = name
+			}
+		}
+		if match[1] == "gres" && strings.Contains(option, "gpu") {
+			match[1] = "gpus"
 		}
 		if instead, own := ownOptions[match[1]]; own {
 			return usage.Errorf("--sbatch %s would undo what the script relies on; %s", match[1], instead)

@@ -174,38 +174,46 @@ func TestFinishingAtAnEarlierEpochKeepsThePosition(t *testing.T) {
 
 func TestFaultsAtEveryStepOfSavingLeaveTheRunUsable(t *testing.T) {
 	stream := smallStream(t)
-	want, met := must(onRanks(t.Context(), 1, newJob(t, stream, func(*Settings) {}))), map[string]bool{}
+	want := must(onRanks(t.Context(), 1, newJob(t, stream, func(*Settings) {})))
 	defer func() { fault.Hook = nil }()
-	for failing := 0; ; failing++ {
+	steps := []string{"rename checkpoint.previous.h5", "sync run"}
+	for _, file := range []string{"plan.json", "run.json", "model.h5", "metrics.jsonl", "checkpoint.h5", "result.json"} {
+		steps = append(steps, "write "+file, "sync "+file, "rename "+file)
+	}
+	// failsFrom lets the disk fail for good at the nth of a kind of step, and reports whether there was one.
+	failsFrom := func(step string, nth int) bool {
 		job := newJob(t, stream, func(*Settings) {})
 		job.CheckpointSteps = 2
 		_, _ = failingAfter(t.Context(), 5, 1, job)
-		job.CheckpointSteps = 0
-		operations := 0
 		fault.Hook = func(operation, path string) error {
-			if operations++; operations <= failing {
-				return nil
+			if operation+" "+filepath.Base(path) == step {
+				nth--
 			}
-			met[operation+" "+filepath.Base(path)] = true
-			return syscall.ENOSPC
+			return map[bool]error{true: syscall.ENOSPC}[nth <= 0]
 		}
+		job.CheckpointSteps = 0
 		_, err := onRanks(t.Context(), 1, job)
-		if fault.Hook = nil; operations <= failing {
-			break
+		if fault.Hook = nil; nth > 0 {
+			return false
 		}
 		if err == nil || !strings.Contains(err.Error(), "no space left on device; make room") {
-			t.Fatalf("operation %d: %v", failing, err)
+			t.Fatalf("%s: %v", step, err)
 		}
 		resumed := false
 		job.Note = func(text string) {
 			resumed = resumed || strings.HasPrefix(text, "resuming") || strings.Contains(text, "has finished")
 		}
 		if got := must(onRanks(t.Context(), 1, job)); !resumed || !reflect.DeepEqual(outcome(got), outcome(want)) {
-			t.Fatalf("operation %d: resumed %v to %v", failing, resumed, outcome(got))
+			t.Fatalf("%s: resumed %v to %v", step, resumed, outcome(got))
 		}
+		return true
 	}
-	for _, step := range []string{"write checkpoint.h5", "sync checkpoint.h5", "rename checkpoint.h5", "rename checkpoint.previous.h5", "sync run", "write model.h5", "rename result.json"} {
-		if !met[step] {
+	for _, step := range steps {
+		nth := 1
+		for failsFrom(step, nth) {
+			nth++
+		}
+		if nth == 1 {
 			t.Errorf("%s never failed", step)
 		}
 	}

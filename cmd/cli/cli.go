@@ -83,14 +83,14 @@ func finish(commands []*cli.Command) {
 		if finish(command.Subcommands); command.Subcommands != nil {
 			command.Action, command.Description = needCommand, cmp.Or(command.Description, command.Subcommands[0].Description)
 		} else {
-			command.Flags = append(command.Flags, switchFlag("json", "", "print the result as one JSON object"))
+			command.Flags = append(command.Flags, switchFlag("json", "", "print the result as one JSON object"), switchFlag("quiet", "", "print no progress"))
 		}
 	}
 }
 
 func wrongFlag(c *cli.Context, err error, _ bool) error {
 	plainer := strings.NewReplacer("flag provided but not defined: -", "there is no flag --", "for flag -", "for --",
-		"timeout: parse error", "timeout: give it a unit, as in 90s or 10m", ": parse error", "")
+		"timeout: parse error", "timeout: give it a unit, as in 90s or 10m", "warn: parse error", "warn: give it a unit, as in 90s or 10m", ": parse error", "")
 	return usage.Errorf("%s; see %s --help", plainer.Replace(err.Error()), c.Command.HelpName)
 }
 

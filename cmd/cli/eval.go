@@ -21,7 +21,6 @@ func evalCommand() *cli.Command {
 		Name: "eval", Usage: "score a run's best model beside baselines, under a protocol of your choice", ArgsUsage: "RUN",
 		Description: "Example: weft eval run --negatives historical --candidates all",
 		Flags: slices.Concat([]cli.Flag{
-			switchFlag("quiet", "", "print no progress"),
 			text("split", "", "test", "`WHICH` held-out split: test or val"),
 			text("task", "", "the run's", "`WHAT` to judge of a model that has learned labels from events: labels or links"),
 			text("negatives", links, "random", "the `KIND` of each event's one negative, for AP and AUC: random, historical or inductive"),

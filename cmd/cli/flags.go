@@ -84,7 +84,6 @@ func outputFlags(text string) []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: text},
 		switchFlag("force", "", "replace the output if it is there; a folder only if all in it is weft's"),
-		switchFlag("quiet", "", "print no progress"),
 	}
 }
 

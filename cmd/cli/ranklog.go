@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 )
@@ -16,7 +17,7 @@ type rankLog struct {
 }
 
 func (l *rankLog) printf(format string, args ...any) {
-	line := fmt.Appendf(nil, "%s %s\n", time.Now().UTC().Format("2006-01-02T15:04:05.000Z"), fmt.Sprintf(format, args...))
+	line := fmt.Appendf(nil, "%s %s\n", time.Now().UTC().Format("2006-01-02T15:04:05.000Z"), strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", "\n\t"))
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.file == nil {

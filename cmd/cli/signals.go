@@ -15,7 +15,7 @@ var stopper atomic.Pointer[func()]
 
 func stopBy(stop func()) { stopper.Store(&stop) }
 
-var errInterrupted = errors.New("interrupted; nothing is half-written, and train --resume goes on from the last checkpoint")
+var errInterrupted = errors.New("interrupted; nothing is half-written")
 
 // cleanUpTime is how long an interrupted command gets to end by itself.
 const cleanUpTime = 8 * time.Second
@@ -37,6 +37,7 @@ func interruptible() context.Context {
 		}
 		cancel(errInterrupted)
 		time.Sleep(cleanUpTime)
+		report(errInterrupted)
 		os.Exit(1)
 	}()
 	return ctx

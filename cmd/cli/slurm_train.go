@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -61,7 +63,7 @@ func checkTraining(t *cli.Context, choose func(*train.Settings) []string, onGPUs
 		return usage.Errorf("--device cpu and --threads would leave the job's GPUs idle; leave out those, or --gpus-per-node")
 	}
 	for _, path := range []string{t.Args().First(), t.String("settings")} {
-		if info, err := os.Stat(path); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+		if info, err := os.Stat(path); path == "-" || err == nil && !info.IsDir() && !info.Mode().IsRegular() {
 			return usage.Errorf("%s is a pipe or a device, which the job could not read; save it as a file", path)
 		}
 	}
@@ -98,8 +100,23 @@ func checkPlaces(t *cli.Context) error {
 	if !resumes(t) && !t.Args().Present() {
 		return usage.Errorf("%s holds no run to resume; name the dataset or file to start one", t.String("output"))
 	}
-	if _, err := os.Stat(t.Args().First()); err != nil && t.Args().Present() {
-		return fmt.Errorf("%w; check the path, or if an earlier job makes it, give the script to sbatch yourself", err)
+	paths := []string{t.Args().First(), filepath.Dir(t.String("trace"))}
+	if paths[1] == filepath.Clean(t.String("output")) {
+		paths = paths[:1]
+	}
+	for _, flag := range []string{"plan", "labels", "edge-features", "node-features", "src-features", "dst-features"} {
+		paths = append(paths, t.String(flag))
+	}
+	for _, path := range paths {
+		archive, _, _ := strings.Cut(path, ":")
+		if _, err := os.Stat(path); err != nil && path != "" {
+			if _, err := os.Stat(archive); err != nil {
+				return fmt.Errorf("%s is not there; check the path, or if an earlier job makes it, give the script to sbatch yourself", path)
+			}
+		}
+	}
+	if io.IsDataset(t.Args().First()) && eventOptions(t) != (io.EventOptions{}) {
+		return usage.Errorf("%s is a dataset already, so flags for importing do not apply; leave them out", t.Args().First())
 	}
 	if resumes(t) {
 		return nil

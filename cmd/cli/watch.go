@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -47,8 +48,8 @@ func trainWatched(ctx context.Context, c *cli.Context, station *launch.Station, 
 			return nil, err
 		}
 		w.log.printf("%s", addresses[w.rank])
-		for _, address := range addresses {
-			job.Note(address)
+		if w.rank == 0 {
+			job.Warn(strings.Join(addresses, "\n"))
 		}
 	}
 
@@ -79,9 +80,15 @@ func (w *watcher) begin() {
 }
 
 func (w *watcher) opened() error {
-	if err := w.log.open(io.RankLog(w.job.Output, w.rank)); err != nil {
-		w.warn(fmt.Sprintf("warning: rank %d keeps no log: %v", w.rank, err))
+	if err := w.log.open(io.RankLog(w.job.Output, w.rank)); err != nil && w.rank == 0 && os.Getenv("SLURM_JOB_ID") != "" {
+		return fmt.Errorf("%w; a requeued job needs that log to tell its run from an older one, so make it writable", err)
+	} else if err != nil {
+		w.job.Warn(fmt.Sprintf("warning: rank %d keeps no log: %v", w.rank, err))
 	}
+	if w.rank == 0 && len(w.kinds) > 0 {
+		io.RemoveProfiles(w.job.Output)
+	}
+	w.station.Team.World().Barrier()
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.ended {
@@ -140,6 +147,6 @@ func (w *watcher) end(cause error) {
 		w.log.printf("ended: %v", cause)
 	}
 	if err := w.running.stop(); err != nil {
-		w.warn(fmt.Sprintf("warning: a profile is not whole: %v", err))
+		w.job.Warn(fmt.Sprintf("warning: a profile of rank %d is not whole: %v", w.rank, err))
 	}
 }
