@@ -136,7 +136,7 @@ func pick[T any](values []T, places []int) []T {
 }
 
 // judgeLinks deals the split's batches to the ranks.
-func (s *session) judgeLinks(e *Evaluation, split train.Split, p Protocol) error {
+func (s *inquiry) judgeLinks(e *Evaluation, split train.Split, p Protocol) error {
 	if p.Candidates == "0" && p.Hits != nil {
 		return refuse("needs --candidates", option{"--hits", true})
 	}

@@ -51,7 +51,7 @@ func TestPooledNegativesFollowTheirDefinition(t *testing.T) {
 }
 
 func TestCandidatesAreDistinctAndFalseAndRankAConstantInTheMiddle(t *testing.T) {
-	set, s := tied(), &session{Saved: new(train.Saved)}
+	set, s := tied(), &inquiry{Saved: new(train.Saved)}
 	for _, count := range []int{1, 5, 20} {
 		c, err := s.newCandidates(strconv.Itoa(count), set, plan.Span{})
 		if err != nil {

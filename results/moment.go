@@ -24,7 +24,7 @@ type scene struct {
 	look func(use func(*train.Outlook) error) error
 }
 
-func (s *session) sceneAt(m Moment) (sc scene, err error) {
+func (s *inquiry) sceneAt(m Moment) (sc scene, err error) {
 	if s.ofEvents() {
 		return s.streamAt(m)
 	}
@@ -45,7 +45,7 @@ func (s *session) sceneAt(m Moment) (sc scene, err error) {
 	return sc, err
 }
 
-func (s *session) streamAt(m Moment) (sc scene, err error) {
+func (s *inquiry) streamAt(m Moment) (sc scene, err error) {
 	ofFile := s.Import
 	if m.At != "" {
 		ofFile.TimeUnit, ofFile.TimeFormat, ofFile.TimeZone = "", "", ""
@@ -89,7 +89,7 @@ func (s *session) streamAt(m Moment) (sc scene, err error) {
 }
 
 // nodesOf returns the nodes that a moment names on some sides, or else all that have appeared there.
-func (s *session) nodesOf(m Moment, sc scene, sides ...uint8) (nodes []int32, err error) {
+func (s *inquiry) nodesOf(m Moment, sc scene, sides ...uint8) (nodes []int32, err error) {
 	if m.Nodes != "" {
 		return sc.ids.FindNodes(s.ctx, m.Nodes, s.Note, sides...)
 	}

@@ -60,7 +60,7 @@ type candidates struct {
 const defaultCandidates = "20"
 
 // newCandidates reads --candidates. As in the Temporal Graph Benchmark, a true link of the same source and time is never one.
-func (s *session) newCandidates(choice string, set *io.EventSet, span plan.Span) (c candidates, err error) {
+func (s *inquiry) newCandidates(choice string, set *io.EventSet, span plan.Span) (c candidates, err error) {
 	pool, key := set.Destinations(set.Len()), random.Seed(s.Settings.Seed).For("candidates")
 	var truths map[graph.Link]bool
 	truthsFrom := -1

@@ -76,7 +76,7 @@ func Embed(ctx context.Context, team *spmd.Team, job Job, m Moment) ([]io.Column
 }
 
 // ofNodes has rank 0 make a table. Answer returns each row's node, and the columns that follow it.
-func (s *session) ofNodes(sc scene, m Moment, answer func(*train.Outlook, []int32) ([]int32, []io.Column)) (table []io.Column, err error) {
+func (s *inquiry) ofNodes(sc scene, m Moment, answer func(*train.Outlook, []int32) ([]int32, []io.Column)) (table []io.Column, err error) {
 	if s.world.Rank() > 0 {
 		return nil, nil
 	}
@@ -103,7 +103,7 @@ func forecasts(o *train.Outlook, nodes []int32) (rows []int32, _ []io.Column) {
 }
 
 // labels gives the likeliest class, its probability, and that of every class.
-func (s *session) labels(o *train.Outlook, nodes []int32) ([]int32, []io.Column) {
+func (s *inquiry) labels(o *train.Outlook, nodes []int32) ([]int32, []io.Column) {
 	all, classes := o.Classes(), s.Dataset.Classes
 	if len(classes) < 2 {
 		classes = s.Dataset.EventClasses

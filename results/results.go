@@ -24,15 +24,15 @@ type Job struct {
 	Progress func(done, total int)
 }
 
-// A session is one rank's work on a run.
-type session struct {
+// An inquiry is one rank's work on a run.
+type inquiry struct {
 	Job
 	*train.Saved
 	ctx   context.Context
 	world *spmd.World
 }
 
-func (j Job) open(ctx context.Context, team *spmd.Team) (*session, error) {
+func (j Job) open(ctx context.Context, team *spmd.Team) (*inquiry, error) {
 	if j.Note == nil || team.World().Rank() > 0 {
 		j.Note = func(string) {}
 	}
@@ -43,13 +43,13 @@ func (j Job) open(ctx context.Context, team *spmd.Team) (*session, error) {
 	if err == nil && !saved.Finished {
 		j.Note(fmt.Sprintf("%s has not finished; this is its best model so far, of epoch %d", j.Run, saved.Epoch))
 	}
-	return &session{j, saved, ctx, team.World()}, err
+	return &inquiry{j, saved, ctx, team.World()}, err
 }
 
-func (s *session) ofEvents() bool { return s.Dataset.Kind == "events" }
+func (s *inquiry) ofEvents() bool { return s.Dataset.Kind == "events" }
 
 // task is what the model was trained for.
-func (s *session) task() string {
+func (s *inquiry) task() string {
 	if s.Dataset.Kind == "static" {
 		return "labels"
 	}
@@ -72,7 +72,7 @@ func refuse(reason string, options ...option) error {
 	return nil
 }
 
-func (s *session) readEvents() (set *io.EventSet, err error) {
+func (s *inquiry) readEvents() (set *io.EventSet, err error) {
 	err = s.world.Patiently(func() error { set, err = s.Dataset.ReadEvents(); return err })
 	return set, err
 }

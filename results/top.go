@@ -16,13 +16,13 @@ import (
 const tileSources, tileDestinations = 64, 64
 
 // share returns this rank's part of a list.
-func (s *session) share(all []int32) []int32 {
+func (s *inquiry) share(all []int32) []int32 {
 	span := plan.Plan{Ranks: s.world.Size()}.Share(plan.Span{To: len(all)}, s.world.Rank())
 	return all[span.From:span.To]
 }
 
 // scoreColumn turns all ranks' logits into the odds of a true link against one random one, as a probability.
-func (s *session) scoreColumn(logits []float32) io.Column {
+func (s *inquiry) scoreColumn(logits []float32) io.Column {
 	scores := []float32{}
 	for _, logit := range spmd.Collect(s.world, logits) {
 		scores = append(scores, float32(1/(1+math.Exp(-float64(logit)))))
@@ -30,7 +30,7 @@ func (s *session) scoreColumn(logits []float32) io.Column {
 	return io.Column{Name: "score", Floats: scores}
 }
 
-func (s *session) scorePairs(sc scene, path string) ([]io.Column, error) {
+func (s *inquiry) scorePairs(sc scene, path string) ([]io.Column, error) {
 	src, dst, err := sc.ids.ReadPairs(s.ctx, path, s.Note)
 	if err != nil {
 		return nil, err
@@ -98,7 +98,7 @@ func shortlists(o *train.Outlook, sources []int32, top int, newOnly bool) []shor
 	return lists
 }
 
-func (s *session) topLinks(sc scene, r Request, top int) ([]io.Column, error) {
+func (s *inquiry) topLinks(sc scene, r Request, top int) ([]io.Column, error) {
 	sources, err := s.nodesOf(r.Moment, sc, 0)
 	if err != nil {
 		return nil, err

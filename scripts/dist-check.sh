@@ -14,7 +14,7 @@ rm -rf "$scratch/clone"
 for way in unpacked installed; do
 	cd "$scratch/$way"
 	env -i bin/weft generate events -o data --nodes 200 --edges 2000 --quiet >/dev/null
-	env -i bin/weft train data -o run -n 2 --device cpu --epochs 2 --profile cpu --quiet >/dev/null
+	env -i bin/weft train data -o run -n 2 --device cpu --epochs 12 --patience 0 --profile cpu --quiet >/dev/null
 	for rank in 0 1; do
 		go tool pprof -top "run/profiles/rank-$rank/cpu.pprof" >top
 		grep -q kernels.MatMul top || { cat top && echo "$way: rank $rank's profile names no kernel" >&2 && exit 1; }

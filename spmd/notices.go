@@ -222,10 +222,10 @@ func (w *World) late(what string, waitingFor func(rank int) bool) error {
 			culprit = rank
 		}
 	}
+	since := time.Now().Add(-w.timeout / 2)
 	for rank, p := range w.peers {
-		if rank != w.rank && !p.parted && time.Since(p.heard) > w.timeout/2 {
-			culprit, state = rank, "has gone silent"
-			break
+		if rank != w.rank && !p.parted && p.heard.Before(since) {
+			culprit, state, since = rank, "has gone silent", p.heard
 		}
 	}
 	return fmt.Errorf("waited %v at %s for rank %d, which %s; if it is only slow, raise --timeout", w.timeout, what, culprit, state)
