@@ -1,6 +1,7 @@
 package io
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -37,7 +38,7 @@ func isSameTable(a, b string) bool {
 func checkPaths(paths ...string) error {
 	for i, path := range paths {
 		if _, err := os.Stat(fileOf(path)); err != nil && path != "" && path != table.Stdin {
-			return fmt.Errorf("%w; check the path", err)
+			return fmt.Errorf("%s: %w; check the path", path, errors.Unwrap(err))
 		}
 		for _, earlier := range paths[:i] {
 			if isPipe(path) && isSameTable(earlier, path) {
