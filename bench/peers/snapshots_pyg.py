@@ -265,12 +265,12 @@ class NextLinks(Links):
         return result
 
 
-def train_step(task: Forecast | Links, optimizer: torch.optim.Optimizer, step: Any) -> float:
+def train_step(task: Forecast | Links, optimizer: torch.optim.Optimizer, step: Any) -> Tensor:
     optimizer.zero_grad()
     loss = task.loss(step)
     loss.backward()
     optimizer.step()
-    return loss.item()
+    return loss.detach()
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -304,7 +304,7 @@ def fit(args: argparse.Namespace, task: Forecast | Links) -> tuple[EpochTimer, d
         with timer.epoch():
             losses = [train_step(task, optimizer, step) for step in task.steps()]
         with torch.no_grad():
-            history.append({"epoch": epoch, "loss": round(float(np.mean(losses)), 4), **task.evaluate()})
+            history.append({"epoch": epoch, "loss": round(torch.stack(losses).mean().item(), 4), **task.evaluate()})
         print(history[-1], f"{timer.wall[-1]:.2f}s", file=sys.stderr)
     if isinstance(task, Forecast):
         return timer, {"training_windows": len(task.train_windows), "scores": history[-1]}
