@@ -22,6 +22,7 @@ var ptx string
 
 // A device is one card's primary context, and all that has been made in it.
 type device struct {
+	public  *kernels.Device
 	card    Card
 	tf32    bool
 	context driver.Context
@@ -51,7 +52,8 @@ func Open(card Card, tf32 bool) (*kernels.Device, error) {
 	if err := d.loadKernels(); err != nil {
 		return nil, errors.Join(d.explain("load its kernels", err), d.Close())
 	}
-	return kernels.NewDevice(d), nil
+	d.public = kernels.NewDevice(d)
+	return d.public, nil
 }
 
 // loadKernels finds every kernel now, so that none is loaded while a collective runs.

@@ -2,6 +2,7 @@ package cuda
 
 import (
 	"fmt"
+	"math/bits"
 	"slices"
 	"unsafe"
 
@@ -27,9 +28,9 @@ func threads(op any) int {
 	case *kernels.Put:
 		return each(op.In)
 	case *kernels.SegmentSum:
-		return each(op.Out)
+		return inGroups(op.Out)
 	case *kernels.ColumnSum:
-		return (op.In.Cols() + warp - 1) / warp * block
+		return (op.In.Cols() + warp - 1) / warp * op.Out.Rows() * block
 	case *kernels.Multiply:
 		return each(op.Out)
 	case *kernels.Activate:
@@ -51,7 +52,7 @@ func threads(op any) int {
 	case *kernels.AttendGrad:
 		return threads(&op.Forward)
 	case *kernels.AttendSpread:
-		return each(op.DIn)
+		return inGroups(op.DIn)
 	case *kernels.SegmentMax:
 		return each(op.Out)
 	case *kernels.SegmentMaxGrad:
@@ -70,7 +71,10 @@ func threads(op any) int {
 		return each(op.Out)
 	case *kernels.BlendGrad:
 		return each(op.DOut)
-	case *kernels.Logistic, *kernels.Squared, *kernels.CrossEntropy, *kernels.TopRows:
+	case *kernels.Logistic, *kernels.Squared, *kernels.CrossEntropy:
+		loss, _ := total(op)
+		return loss.Rows() * block
+	case *kernels.TopRows:
 		return block
 	case *kernels.Adam:
 		return each(op.Weights)
@@ -86,14 +90,22 @@ func threads(op any) int {
 	panic(fmt.Sprintf("cuda: no launch shape for %T", op))
 }
 
+// inGroups gives each row a group of threads, as src/segments.cuh does.
+func inGroups(m kernels.Matrix) int {
+	return m.Rows() * min(1<<bits.Len(uint(m.Cols()-1)/4), block)
+}
+
 func kindOf(op kernels.Op) int { return slices.Index(kernels.Ops(), op) }
 
-var productKind, sumKind, adamKind = kindOf(kernels.MatMul{}), kindOf(kernels.Sum{}), kindOf(kernels.Adam{})
+var (
+	productKind, adamKind  = kindOf(kernels.MatMul{}), kindOf(kernels.Adam{})
+	sumKind, columnSumKind = kindOf(kernels.Sum{}), kindOf(kernels.ColumnSum{})
+)
 
 func (s *stream) Launch(call *backend.Call) {
 	if product, ok := call.Op.(*kernels.MatMul); ok {
 		s.multiply(product)
-	} else {
+	} else if !s.giveTotal(call.Kind, call.Op, call.Args) {
 		s.give(launch{call.Kind, threads(call.Op), call.Args})
 	}
 }

@@ -13,6 +13,9 @@ type stream struct {
 	blas   blas.Handle
 	start  *kernels.Sum // sets a product's C before cuBLAS adds to it
 
+	scratch kernels.Matrix     // for the first stage of a total
+	finish  *kernels.ColumnSum // the second
+
 	repeats *repeats // nil unless it makes graphs
 }
 
@@ -26,10 +29,11 @@ func (d *device) NewStream(computes bool) backend.Stream {
 	d.streams = append(d.streams, handle)
 	d.mu.Unlock()
 
-	s := &stream{device: d, handle: handle, start: new(kernels.Sum)}
+	s := &stream{device: d, handle: handle, start: new(kernels.Sum), finish: new(kernels.ColumnSum)}
 	if !computes {
 		return s
 	}
+	s.scratch = kernels.Alloc[float32](d.public, 1, scratchFloats)
 	s.blas, err = blas.New(uintptr(handle), d.Alloc(blas.WorkspaceBytes), d.tf32)
 	d.must("start cuBLAS", err)
 	d.keep(s.blas.Destroy)

@@ -82,16 +82,16 @@ KERNEL(attend_grad) {
 }
 
 KERNEL(attend_spread) {
-	const element e(op.d_in);
-	if (e.missing) return;
 	const weft_attend_grad_op &g = op.grad;
-	const bool listed = op.starts.cols;
 	const i64 heads = g.kept.rows, width = g.d_out.cols / heads;
-	float total = op.accumulate ? e.of(op.d_in) : 0;
-	for (i64 k = listed ? op.starts.at[e.i] : e.i, end = listed ? op.starts.at[e.i + 1] : e.i + 1; k < end; k++) {
-		const i64 slot = listed ? op.slots.at[k] : k, root = op.roots.at[slot];
-		const float *d_out = row(g.d_out, root) + e.j, *probe = row(g.forward.probes, root) + e.j;
-		for (i64 h = 0; h < heads; h++) total += row(g.kept, h)[slot] * d_out[h * width] + row(g.d_scores, h)[slot] * probe[h * width];
-	}
-	e.of(op.d_in) = total;
+	const bool aligned = in_quads(g.d_out) && in_quads(g.forward.probes.in) && width % 4 == 0;
+	sum_segments(op.d_in, op.starts, op.accumulate, aligned, [&](float4 sum, int k, auto columns) {
+		const i64 slot = op.starts.cols ? op.slots.at[k] : k, root = op.roots.at[slot];
+		const float *d_out = row(g.d_out, root), *probe = row(g.forward.probes, root);
+		for (i64 h = 0; h < heads; h++) {
+			sum = plus(sum, row(g.kept, h)[slot], columns.of(d_out + h * width));
+			sum = plus(sum, row(g.d_scores, h)[slot], columns.of(probe + h * width));
+		}
+		return sum;
+	});
 }

@@ -48,4 +48,10 @@ INLINE float sum_over_warps(float x) {
 	return total;
 }
 
+// Adds to a total, or in its first stage leaves a stripe's part in that stripe's row. See totals.go.
+INLINE void add_total(const weft_matrix &out, i64 stripe, i64 j, float part) {
+	float &to = row(out, stripe)[j];
+	to = out.rows == 1 ? to + part : part;
+}
+
 INLINE float sigmoid(float x) { return 1 / (1 + expf(-x)); }

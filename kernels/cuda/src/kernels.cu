@@ -6,6 +6,7 @@
 #include "ops.h"
 
 #include "common.cuh"
+#include "segments.cuh"
 
 #include "rows.cuh"
 #include "pointwise.cuh"

@@ -1,14 +1,14 @@
 // Losses and the optimiser.
 
-// A loss runs in one block, since it is one sum.
+// A loss has a block for each stripe.
 INLINE void add_loss(const weft_matrix &loss, float part) {
 	part = warp_sum(sum_over_warps(part));
-	if (threadIdx.x == 0) *loss.at += part;
+	if (threadIdx.x == 0) add_total(loss, blockIdx.x, 0, part);
 }
 
 KERNEL(logistic) {
 	float loss = 0;
-	for (i64 i = threadIdx.x; i < op.logits.rows; i += BLOCK) {
+	for (i64 i = thread_number(); i < op.logits.rows; i += gridDim.x * BLOCK) {
 		const float sign = i < op.positives ? -1 : 1, x = sign * *row(op.logits, i);
 		loss += fmaxf(x, 0) + log1pf(expf(-fabsf(x)));
 		*row(op.d_logits, i) = op.scale * sign * sigmoid(x);
@@ -18,7 +18,7 @@ KERNEL(logistic) {
 
 KERNEL(squared) {
 	float loss = 0;
-	for (i64 at = threadIdx.x; at < op.guess.rows * op.guess.cols; at += BLOCK) {
+	for (i64 at = thread_number(); at < op.guess.rows * op.guess.cols; at += gridDim.x * BLOCK) {
 		const i64 i = at / op.guess.cols, j = at - i * op.guess.cols;
 		const float truth = row(op.truth, i)[j], miss = truth == truth ? row(op.guess, i)[j] - truth : 0;
 		loss += miss * miss;
@@ -29,7 +29,7 @@ KERNEL(squared) {
 
 KERNEL(cross_entropy) {
 	float loss = 0;
-	for (i64 i = threadIdx.x / WARP; i < op.logits.rows; i += WARPS) {
+	for (i64 i = warp_number(); i < op.logits.rows; i += gridDim.x * WARPS) {
 		const float *logits = row(op.logits, i);
 		float top = LOWEST, total = 0;
 		for (i64 j = lane(); j < op.logits.cols; j += WARP) top = fmaxf(top, logits[j]);

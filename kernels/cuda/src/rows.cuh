@@ -26,12 +26,14 @@ KERNEL(put) {
 	if (!e.missing) row(op.out, op.rows.at[e.i])[e.j] = e.of(op.in);
 }
 
-// A block takes WARP columns, and its warps take the rows in turn.
+// A block takes WARP columns of a stripe, and the stripes' warps take the rows in turn.
 KERNEL(column_sum) {
-	const i64 j = blockIdx.x * i64(WARP) + lane();
+	const i64 stripes = op.out.rows, stripe = blockIdx.x % stripes, j = blockIdx.x / stripes * WARP + lane();
 	float total = 0;
-	if (j < op.in.cols)
-		for (i64 i = threadIdx.x / WARP; i < op.in.rows; i += WARPS) total += row(op.in, i)[j];
+	if (j < op.in.cols) {
+#pragma unroll 16
+		for (i64 i = stripe * WARPS + threadIdx.x / WARP; i < op.in.rows; i += stripes * WARPS) total += row(op.in, i)[j];
+	}
 	total = sum_over_warps(total);
-	if (threadIdx.x < WARP && j < op.in.cols) op.out.at[j] += total;
+	if (threadIdx.x < WARP && j < op.in.cols) add_total(op.out, stripe, j, total);
 }

@@ -1,15 +1,13 @@
-// Sparse products with a thread for each element, and the weights of graph attention with a warp for each row.
+// Sparse products, their extremes with a thread for each element, and the weights of graph attention with a warp for each row.
 
 INLINE float entry_weight(const weft_sparse &s, i64 j) { return !s.weights.cols ? 1 : s.weights.at[s.places.cols ? s.places.at[j] : j]; }
 
 #define EACH_ENTRY(j, s, i, first, step) for (i64 j = (s).starts.at[i] + (first), j##_end = (s).starts.at[(i) + 1]; j < j##_end; j += (step))
 
 KERNEL(segment_sum) {
-	const element e(op.out);
-	if (e.missing) return;
-	float total = op.accumulate ? e.of(op.out) : 0;
-	EACH_ENTRY(k, op.by, e.i, 0, 1) total += entry_weight(op.by, k) * row(op.in, op.by.rows.at[k])[e.j];
-	e.of(op.out) = total;
+	sum_segments(op.out, op.by.starts, op.accumulate, in_quads(op.in), [&](float4 sum, int k, auto columns) {
+		return plus(sum, entry_weight(op.by, k), columns.of(row(op.in, op.by.rows.at[k])));
+	});
 }
 
 KERNEL(segment_max) {

@@ -51,7 +51,7 @@ func compile(nvrtc, dir string) ([]byte, error) {
 		return nil, fmt.Errorf("NVRTC error %d", code)
 	}
 	var options []*C.char
-	for _, option := range []string{"-arch=compute_70", "-std=c++17", "-I" + filepath.Join(dir, "src"), "-I" + filepath.Join(dir, "../internal/backend")} {
+	for _, option := range []string{"-arch=compute_70", "-std=c++17", "-default-device", "-I" + filepath.Join(dir, "src"), "-I" + filepath.Join(dir, "../internal/backend")} {
 		options = append(options, C.CString(option))
 	}
 	var size C.size_t
