@@ -3,6 +3,7 @@ package nn
 import (
 	"slices"
 
+	"github.com/weftgraph/weft/internal/pile"
 	"github.com/weftgraph/weft/kernels"
 )
 
@@ -27,13 +28,17 @@ type Segments struct {
 type Feed struct {
 	staging              *kernels.Staging
 	starts, list, owners []int32
+	adjacencies          pile.Pile[Adjacency]
 }
 
 // NewFeed returns an empty feed.
 func NewFeed(device *kernels.Device) *Feed { return &Feed{staging: device.NewStaging()} }
 
 // Reset empties the feed. The device must have finished the batch that it last carried.
-func (f *Feed) Reset() { f.staging.Reset() }
+func (f *Feed) Reset() {
+	f.staging.Reset()
+	f.adjacencies.Clear()
+}
 
 // Send gives the copy to a stream.
 func (f *Feed) Send(stream *kernels.Stream) { f.staging.Send(stream) }

@@ -30,13 +30,11 @@ type Aggregator struct {
 }
 
 // An Adjacency is the edges among a tensor's rows, with what each multiplies its message by.
-type Adjacency struct {
-	by, transpose kernels.Sparse
-	// known is the local cache: what has been aggregated over these edges in this step.
-	known []aggregate
-}
+type Adjacency struct{ by, transpose kernels.Sparse }
 
+// An aggregate is an entry of the tape's local cache: what this step has aggregated over some edges.
 type aggregate struct {
+	edges  *Adjacency
 	of     kernels.Matrix
 	result Tensor
 }
@@ -64,10 +62,10 @@ func (f *Feed) Edges(starts, sources []int32, coefficients []float32, limit int)
 		f.list[i] = f.owners[place]
 	}
 	weights := f.Floats(coefficients, 1)
-	return &Adjacency{
+	return f.adjacencies.New(Adjacency{
 		by:        kernels.Sparse{Starts: f.Rows(starts), Rows: inverse.picks, Weights: weights},
 		transpose: kernels.Sparse{Starts: inverse.starts, Rows: f.Rows(f.list), Places: inverse.places, Weights: weights},
-	}
+	})
 }
 
 // A Frame is the trainer's side of a [Graph]. Each method is called only if the model needs its answer.
@@ -94,7 +92,8 @@ type Graph struct {
 // Graph returns a graph of the given numbers of rows and features. Without reuse, it computes
 // every aggregate afresh from the edges.
 func (t *Tape) Graph(frame Frame, rows, width int, reduce Reduce, reuse bool) *Graph {
-	g := &Graph{frame: frame, reduce: reduce, reuse: reuse, features: t.Constant(t.arena.Matrix(1, width).Repeat(rows))} // only a shape, until it is read
+	shape := t.Constant(t.arena.Matrix(1, width).Repeat(rows)) // no more, until it is read
+	g := keep(t, Graph{frame: frame, reduce: reduce, reuse: reuse, features: shape})
 	g.features.pending = g
 	return g
 }
@@ -131,12 +130,13 @@ func (g *Graph) Aggregate(x Tensor) Tensor {
 		return g.aggregated
 	}
 	x, edges := x.plain(), g.frame.Adjacency()
-	if at := slices.IndexFunc(edges.known, func(a aggregate) bool { return a.of == x.value }); at >= 0 && x.rows() > 0 {
-		return edges.known[at].result
+	t := x.tape
+	if at := slices.IndexFunc(t.known, func(a aggregate) bool { return a.edges == edges && a.of == x.value }); at >= 0 && x.rows() > 0 {
+		return t.known[at].result
 	}
 	out := x.Over(edges, g.reduce)
 	if g.reuse {
-		edges.known = append(edges.known, aggregate{x.value, out})
+		t.known = append(t.known, aggregate{edges, x.value, out})
 	}
 	return out
 }

@@ -5,7 +5,13 @@
 // A mismatch of shapes is a programmer's error, and panics with both shapes.
 package nn
 
-import "github.com/weftgraph/weft/kernels"
+import (
+	"reflect"
+	"slices"
+
+	"github.com/weftgraph/weft/internal/pile"
+	"github.com/weftgraph/weft/kernels"
+)
 
 // A Tape runs one step's operations on a stream and remembers how to take them backward.
 // Its tensors live until the next [Tape.Begin].
@@ -15,9 +21,11 @@ type Tape struct {
 	params   *Params
 	learning bool
 	nodes    []node // node 0 stands for every constant
-	steps    []step // those from count on are kept for their memory
-	count    int
+	steps    []step
 	done     func(*Param)
+
+	piles map[reflect.Type]interface{ Clear() }
+	known []aggregate
 
 	strips       strips
 	emptyColumns int
@@ -35,13 +43,16 @@ type step interface{ backward(t *Tape) }
 
 // NewTape returns a tape for models with the given parameters, on their stream.
 func NewTape(params *Params) *Tape {
-	return &Tape{stream: params.stream, arena: params.stream.Device().NewArena(), params: params}
+	return &Tape{stream: params.stream, arena: params.stream.Device().NewArena(), params: params, piles: map[reflect.Type]interface{ Clear() }{}}
 }
 
 // Begin forgets the last step. Dropout and gradients happen only when learning.
 func (t *Tape) Begin(learning bool) {
 	t.arena.Release(kernels.Mark{})
-	t.learning, t.nodes, t.count = learning, append(t.nodes[:0], node{}), 0
+	for _, kept := range t.piles {
+		kept.Clear()
+	}
+	t.learning, t.nodes, t.steps, t.known = learning, append(t.nodes[:0], node{}), t.steps[:0], t.known[:0]
 	for _, p := range t.params.list {
 		p.node = 0
 	}
@@ -79,8 +90,8 @@ func (t *Tape) Backward(done func(*Param)) {
 			firstUse{p}.backward(t)
 		}
 	}
-	for i := t.count - 1; i >= 0; i-- {
-		t.steps[i].backward(t)
+	for _, s := range slices.Backward(t.steps) {
+		s.backward(t)
 	}
 }
 
@@ -116,23 +127,22 @@ func (t *Tape) output(rows, cols int, inputs ...Tensor) Tensor {
 	return out
 }
 
-// record appends a step. One step is shaped like the last, so its slot can nearly always be
-// reused, and a steady loop makes no garbage.
+// record appends a step.
 func record[S any, P interface {
 	*S
 	step
 }](t *Tape, s S) {
-	if !t.learning || t.strips.filling {
-		return
+	if t.learning && !t.strips.filling {
+		t.steps = append(t.steps, P(keep(t, s)))
 	}
-	if t.count == len(t.steps) {
-		t.steps = append(t.steps, nil)
-	}
-	slot, ok := t.steps[t.count].(P)
+}
+
+// keep returns a copy of a value that lives as long as the step's tensors. A steady loop thus makes no garbage.
+func keep[T any](t *Tape, value T) *T {
+	kept, ok := t.piles[reflect.TypeFor[T]()].(*pile.Pile[T])
 	if !ok {
-		slot = new(S)
-		t.steps[t.count] = slot
+		kept = new(pile.Pile[T])
+		t.piles[reflect.TypeFor[T]()] = kept
 	}
-	*slot = s
-	t.count++
+	return kept.New(value)
 }

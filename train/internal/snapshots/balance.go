@@ -33,15 +33,13 @@ func (w *Workload) count(window int) []float64 {
 		return counts
 	}
 	counts[perAnswer] = float64(samples[0].rows)
-	for _, f := range slices.Compact(w.arrange(samples).frames) {
-		for i := 0; f != nil && i < len(f.pieces); i++ {
-			snapshot, _ := w.store.at(f.pieces[i].t)
-			edges := int32(0)
-			for _, node := range f.pieces[i].nodes {
-				edges += snapshot.Starts[node+1] - snapshot.Starts[node]
-			}
-			counts[perRow], counts[perEdge] = counts[perRow]+float64(len(f.pieces[i].nodes)), counts[perEdge]+float64(edges)
+	for p := range w.arrange(samples).pieces {
+		snapshot, _ := w.store.at(p.t)
+		edges := int32(0)
+		for _, node := range p.nodes {
+			edges += snapshot.Starts[node+1] - snapshot.Starts[node]
 		}
+		counts[perRow], counts[perEdge] = counts[perRow]+float64(len(p.nodes)), counts[perEdge]+float64(edges)
 	}
 	return counts
 }

@@ -1,7 +1,6 @@
 package snapshots
 
 import (
-	"iter"
 	"maps"
 	"slices"
 
@@ -22,14 +21,14 @@ const (
 	manyRows  = 1 << 16
 )
 
-func (w *Workload) chunks(windows []int) iter.Seq[[]int] {
+func (w *Workload) chunkSize() int {
 	rows := manyRows
 	if w.encoder.Layout == model.Whole {
 		rows = 0
 	} else if w.Stream.Device().Mapped() && w.encoder.Layout == model.Integrated {
 		rows = cacheRows
 	}
-	return slices.Chunk(windows, max(rows/len(w.everyNode), 1))
+	return max(rows/len(w.everyNode), 1)
 }
 
 func (w *Workload) nodeBatches() int {
@@ -45,8 +44,8 @@ func (w *Workload) Steps(epoch int) int { return w.nodeBatches() * len(w.plan.Wi
 // accesses lists the aggregates that some steps will ask for.
 func (w *Workload) accesses(steps [][]int) (snapshots []int) {
 	for _, windows := range steps {
-		for chunk := range w.chunks(windows) {
-			snapshots = append(snapshots, w.snapshotsRead(chunk)...)
+		for chunk := range slices.Chunk(windows, w.chunkSize()) {
+			snapshots = append(snapshots, w.snapshotsRead(len(chunk), func(i int) int { return chunk[i] })...)
 			for ahead := 0; w.settings.Decoder && ahead < w.settings.Horizon; ahead++ {
 				for _, t := range chunk {
 					snapshots = append(snapshots, t-1+ahead)
@@ -75,7 +74,7 @@ func (w *Workload) prepare(steps, after [][]int) {
 	if w.settings.NodeBatch > 0 {
 		wanted := map[int]subset{}
 		for _, windows := range steps {
-			for chunk := range w.chunks(windows) {
+			for chunk := range slices.Chunk(windows, w.chunkSize()) {
 				w.want(wanted, w.samples(chunk))
 			}
 			w.store.dropFetched()
@@ -88,20 +87,24 @@ func (w *Workload) prepare(steps, after [][]int) {
 	w.aggregates.cache.Foresee(w.accesses(slices.Concat(steps, after)))
 }
 
-func (w *Workload) want(wanted map[int]subset, samples []*sample) {
-	for _, f := range slices.Compact(w.arrange(samples).frames) {
-		for i := 0; f != nil && i < len(f.pieces); i++ {
-			_, held := w.store.at(f.pieces[i].t)
-			nodes, known := wanted[held.first]
-			if !known {
-				nodes = newSubset()
-			}
-			for _, node := range f.pieces[i].nodes {
-				nodes.add(node)
-			}
-			wanted[held.first] = nodes
+func (w *Workload) want(wanted map[int]subset, samples []sample) {
+	for p := range w.arrange(samples).pieces {
+		_, held := w.store.at(p.t)
+		nodes, known := wanted[held.first]
+		if !known {
+			nodes = newSubset()
 		}
+		for _, node := range p.nodes {
+			nodes.add(node)
+		}
+		wanted[held.first] = nodes
 	}
+}
+
+// follow turns to an epoch's schedule.
+func (w *Workload) follow(epoch int) {
+	w.schedule = w.scheduleOf(epoch)
+	w.own = w.mine(w.schedule)
 }
 
 // Learn implements workload.Workload. A step's loss is the mean over its windows.
@@ -109,17 +112,20 @@ func (w *Workload) Learn(epoch, step int, loss kernels.Matrix, optimiser *worklo
 	world := w.Team.World()
 	defer world.Enter(world.Enter("train"))
 	if step == 0 {
-		w.schedule = w.scheduleOf(epoch)
+		w.follow(epoch)
 	}
 	batch, at := step/len(w.schedule), step%len(w.schedule)
 	if at == 0 || w.resuming {
 		w.setFocus(training, epoch, batch)
-		w.prepare(w.mine(w.schedule), slices.Concat(w.heldOut(workload.Validation), w.mine(w.scheduleOf(epoch+1))))
-		w.loader.begin(w.shardsOf(w.mine(w.schedule[at:])), w.settings.Prefetches())
+		w.prepare(w.own, slices.Concat(w.heldOut(workload.Validation), w.mine(w.scheduleOf(epoch+1))))
+		w.loader.begin(w.shardsOf(w.own[at:]), w.settings.Prefetches())
 		w.resuming = false
 	}
 	w.loader.deliver()
-	windows, total := w.mine(w.schedule[at : at+1])[0], len(slices.Concat(w.schedule[at]...))
+	windows, total := w.own[at], 0
+	for _, some := range w.schedule[at] {
+		total += len(some)
+	}
 	if w.profiling() || epoch == 1 && w.plan.Windows.Profile != nil { // a replay keeps the profiled epoch's order of sums
 		w.timed(windows, func(window int) { w.learn([]int{window}, total, loss, nil) })
 	} else {
@@ -135,7 +141,8 @@ func (w *Workload) Suspend(int) (workload.State, bool) { return workload.State{}
 
 // Resume implements workload.Workload.
 func (w *Workload) Resume(epoch, _ int, _ workload.State) {
-	w.schedule, w.resuming = w.scheduleOf(epoch), true
+	w.follow(epoch)
+	w.resuming = true
 }
 
 // Revisit implements workload.Workload.
@@ -146,11 +153,12 @@ func (w *Workload) Evaluate(split workload.Split) workload.Scores {
 	var sum tally
 	for batch := range w.nodeBatches() {
 		w.setFocus(split, 0, batch)
-		w.prepare(w.heldOut(split), w.mine(w.schedule))
+		w.prepare(w.heldOut(split), w.own)
 		for _, windows := range w.heldOut(split) {
-			w.run(windows, func(predictions nn.Tensor, samples []*sample) {
+			w.run(windows, func(predictions nn.Tensor, samples []sample) {
 				_, cols := predictions.Shape()
-				values := workload.Download(w.Stream, nil, predictions)
+				w.downloaded = workload.Download(w.Stream, w.downloaded[:0], predictions)
+				values := w.downloaded
 				for _, s := range samples {
 					w.task.judge(&sum, s, values[:s.rows*cols])
 					values = values[s.rows*cols:]
@@ -164,15 +172,19 @@ func (w *Workload) Evaluate(split workload.Split) workload.Scores {
 // Baselines implements workload.Workload. They answer the model's questions.
 func (w *Workload) Baselines(split workload.Split) map[string]workload.Scores {
 	w.focus = focus{split: split, key: w.key(split, 0).For("negatives"), nodes: w.everyNode}
-	var rules map[string]func(*sample) []float32
+	var rules map[string]func(sample) []float32
 	_ = w.Team.World().Patiently(func() error { rules = w.task.baselines(); return nil })
-	scores, samples := map[string]workload.Scores{}, w.samples(w.block(split))
-	for _, name := range slices.Sorted(maps.Keys(rules)) {
-		var sum tally
-		for _, s := range samples {
-			w.task.judge(&sum, s, rules[name](s))
+	names, scores := slices.Sorted(maps.Keys(rules)), map[string]workload.Scores{}
+	sums := make([]tally, len(names))
+	for chunk := range slices.Chunk(w.block(split), w.chunkSize()) {
+		for _, s := range w.samples(chunk) {
+			for i, name := range names {
+				w.task.judge(&sums[i], s, rules[name](s))
+			}
 		}
-		scores[name] = w.task.score(sum.pool(w.Team.World()))
+	}
+	for i, name := range names {
+		scores[name] = w.task.score(sums[i].pool(w.Team.World()))
 	}
 	return scores
 }

@@ -1,6 +1,8 @@
 package snapshots
 
 import (
+	"slices"
+
 	"github.com/weftgraph/weft/kernels"
 	"github.com/weftgraph/weft/nn"
 )
@@ -20,16 +22,21 @@ type frame struct {
 	twin   *frame // an earlier frame of the step with the same edges
 }
 
-func (f *frame) rows() (count int) {
-	for _, p := range f.pieces {
+func (w *Workload) newFrame(pieces int) *frame {
+	return w.memory.frames.New(frame{w: w, pieces: w.memory.pieces.Take(pieces)})
+}
+
+func rowsOf(pieces []piece) (count int) {
+	for _, p := range pieces {
 		count += len(p.nodes)
 	}
 	return count
 }
 
 func (f *frame) graph() *nn.Graph {
-	f.w.rowsComputed += int64(f.rows())
-	return f.w.tape.Graph(f, f.rows(), f.w.store.dataset.NodeFeatures, f.w.messages.Reduce, f.w.settings.Reuse)
+	rows := rowsOf(f.pieces)
+	f.w.rowsComputed += int64(rows)
+	return f.w.tape.Graph(f, rows, f.w.store.dataset.NodeFeatures, f.w.messages.Reduce, f.w.settings.Reuse)
 }
 
 // each visits the pieces, with their rows of a matrix.
@@ -93,9 +100,31 @@ func (f *frame) Adjacency() *nn.Adjacency {
 	if f.twin != nil {
 		return f.twin.Adjacency()
 	}
-	if f.edges != nil {
-		return f.edges
+	w := f.w
+	switch {
+	case f.edges != nil:
+	case !f.recurs():
+		f.edges = f.feedEdges(w.flights.Feed)
+		w.flights.Send()
+	default:
+		if w.standing[len(f.pieces)] == nil {
+			w.standing[len(f.pieces)] = f.feedEdges(w.lasting)
+			w.lasting.Send(w.Stream)
+		}
+		f.edges = w.standing[len(f.pieces)]
 	}
+	return f.edges
+}
+
+// recurs reports whether the frame is whole copies of a graph that never changes, in one of the few numbers
+// that chunks have. Its edges then stay on the device.
+func (f *frame) recurs() bool {
+	w := f.w
+	return w.store.dataset.FixedGraph && w.settings.NodeBatch == 0 && !w.shares() &&
+		!slices.ContainsFunc(f.pieces, func(p piece) bool { return !slices.Equal(p.nodes, w.everyNode) })
+}
+
+func (f *frame) feedEdges(feed *nn.Feed) *nn.Adjacency {
 	w, offset := f.w, int32(0)
 	w.building.reset()
 	for _, p := range f.pieces {
@@ -113,9 +142,7 @@ func (f *frame) Adjacency() *nn.Adjacency {
 		}
 		offset += int32(len(p.nodes))
 	}
-	f.edges = w.flights.Adjacency(w.building.starts, w.building.columns, w.building.values)
-	w.flights.Send()
-	return f.edges
+	return feed.Adjacency(w.building.starts, w.building.columns, w.building.values)
 }
 
 // follow lets a frame share the edges of the one before, if the graphs and the nodes are the same.

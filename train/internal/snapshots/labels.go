@@ -27,37 +27,44 @@ func (*labels) protocol() string {
 	return "the classes of held-out nodes, at the end of held-out windows; the labelled nodes are split 70/15/15 at random"
 }
 
-func (k *labels) sample(t int, f focus) *sample {
-	s := &sample{t: t, whole: k.sizes[f.split]}
+func (k *labels) sample(t int, f focus) sample {
+	whole := k.sizes[f.split]
+	most := min(whole, len(f.nodes))
+	s := sample{t: t, whole: whole, nodes: k.memory.ints.Take(most)[:0], classes: k.memory.ints.Take(most)[:0]}
 	for _, node := range f.nodes {
 		if k.nodeSplits[node] == f.split {
 			s.nodes, s.classes, s.rows = append(s.nodes, node), append(s.classes, k.classes[node]), s.rows+1
 		}
 	}
+	s.terms = s.rows
 	return s
 }
 
-func (k *labels) predict(z nn.Tensor, which []int32, _ []*sample) nn.Tensor {
+func (k *labels) predict(z nn.Tensor, which []int32, _ []sample) nn.Tensor {
 	return k.decide.Apply(k.pick(z, which))
 }
 
-func (k *labels) loss(loss kernels.Matrix, logits nn.Tensor, s *sample, weight float32) {
-	classes := k.flights.Rows(s.classes)
+func (k *labels) loss(loss kernels.Matrix, logits nn.Tensor, samples []sample, scale float32) {
+	all := k.memory.ints.Take(len(samples) * samples[0].rows)[:0]
+	for _, s := range samples {
+		all = append(all, s.classes...)
+	}
+	classes := k.flights.Rows(all)
 	k.flights.Send()
-	k.tape.CrossEntropy(loss, logits, classes, weight/float32(s.rows))
+	k.tape.CrossEntropy(loss, logits, classes, scale)
 }
 
-func (k *labels) baselines() map[string]func(*sample) []float32 {
+func (k *labels) baselines() map[string]func(sample) []float32 {
 	counts := make([]float32, len(k.store.dataset.Classes))
 	for node, class := range k.classes {
 		if k.nodeSplits[node] == training {
 			counts[class]++
 		}
 	}
-	return map[string]func(*sample) []float32{"majority": func(s *sample) []float32 { return slices.Repeat(counts, s.rows) }}
+	return map[string]func(sample) []float32{"majority": func(s sample) []float32 { return slices.Repeat(counts, s.rows) }}
 }
 
-func (*labels) judge(t *tally, s *sample, logits []float32) {
+func (*labels) judge(t *tally, s sample, logits []float32) {
 	for i, class := range s.classes {
 		row := logits[i*len(logits)/s.rows : (i+1)*len(logits)/s.rows]
 		if t.sums[0]++; slices.Index(row, slices.Max(row)) == int(class) {

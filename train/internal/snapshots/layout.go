@@ -4,36 +4,55 @@ import (
 	"slices"
 
 	"github.com/weftgraph/weft/model"
+	"github.com/weftgraph/weft/nn"
 )
 
 // A layout is how some windows run through the model together, on as few rows as give the task its answers.
 type layout struct {
-	frames      []*frame  // by step; nil where the model needs no graph
-	carry, pick [][]int32 // by step; nil for all rows in order
-	carryFrom   []int     // how many rows each picks from
-	pickFrom    []int
-	which       []int32 // each node of each sample, among the model's results
-	results     int
+	stages  []stage // by step
+	which   []int32 // each node of each sample, among the model's results
+	results int
 }
 
-// A question is one window's distinct nodes.
-type question struct {
-	t     int // the snapshot after the window
-	nodes []int32
+// A stage is one step of a layout.
+type stage struct {
+	*frame      // nil where the model needs no graph
+	carry, pick picks
 }
 
-// snapshotsRead lists the snapshots whose aggregates a layout of the given windows asks for, in order.
-func (w *Workload) snapshotsRead(windows []int) (read []int) {
-	first := 0
+// picks are some of so many rows. Nil stands for all of them, in order.
+type picks struct {
+	rows []int32
+	from int
+}
+
+// pieces visits those of each distinct frame.
+func (l layout) pieces(visit func(piece) bool) {
+	for i, s := range l.stages {
+		if s.frame == nil || i > 0 && s.frame == l.stages[i-1].frame {
+			continue
+		}
+		for _, p := range s.pieces {
+			if !visit(p) {
+				return
+			}
+		}
+	}
+}
+
+// snapshotsRead lists the snapshots whose aggregates a layout of so many windows asks for, in order.
+// The list is valid until the next call.
+func (w *Workload) snapshotsRead(windows int, window func(i int) int) []int {
+	first, read := 0, w.memory.read[:0]
 	if w.encoder.Layout == model.LastOnly {
 		first = w.settings.Window - 1
 	}
 	for step := first; step < w.settings.Window; step++ {
-		for _, t := range windows {
-			read = append(read, t-w.settings.Window+step)
+		for i := range windows {
+			read = append(read, window(i)-w.settings.Window+step)
 		}
 	}
-	if w.shares() {
+	if w.memory.read = read; w.shares() {
 		slices.Sort(read)
 		return slices.Compact(read)
 	}
@@ -42,13 +61,16 @@ func (w *Workload) snapshotsRead(windows []int) (read []int) {
 
 func (w *Workload) shares() bool { return w.encoder.Layout == model.Stacked && w.settings.Reuse }
 
-func (w *Workload) arrange(samples []*sample) *layout {
-	steps := w.settings.Window
-	l := &layout{frames: make([]*frame, steps), carry: make([][]int32, steps), pick: make([][]int32, steps), carryFrom: make([]int, steps), pickFrom: make([]int, steps)}
-	var questions []question
+func (w *Workload) arrange(samples []sample) layout {
+	nodes := 0
 	for _, s := range samples {
-		q := w.ask(s, l)
-		questions, l.results = append(questions, q), l.results+len(q.nodes)
+		nodes += len(s.nodes)
+	}
+	l := layout{stages: w.memory.stages.Take(w.settings.Window), which: w.memory.ints.Take(nodes)[:0]}
+	questions := w.memory.pieces.Take(len(samples)) // each window's distinct nodes, with the snapshot after it
+	for i := range samples {
+		questions[i] = w.ask(samples[i], &l)
+		l.results += len(questions[i].nodes)
 	}
 	if w.shares() {
 		w.share(l, questions)
@@ -60,7 +82,7 @@ func (w *Workload) arrange(samples []*sample) *layout {
 
 // ask lists a sample's distinct nodes. Of those that are idle throughout the window, with no edge
 // and features of zero, one stands for all.
-func (w *Workload) ask(s *sample, l *layout) question {
+func (w *Workload) ask(s sample, l *layout) piece {
 	idle := func(node int32) bool {
 		for t := s.t - w.settings.Window; t < s.t; t++ {
 			if snapshot, _ := w.store.at(t); snapshot.Rows[node] != 0 || !snapshot.Alone(node) {
@@ -81,7 +103,7 @@ func (w *Workload) ask(s *sample, l *layout) question {
 		w.marks.Add(node)
 		l.which = append(l.which, int32(l.results)+w.marks.Get(node))
 	}
-	return question{s.t, slices.Clone(w.marks.Marked)}
+	return piece{s.t, w.memory.ints.Copy(w.marks.Marked)}
 }
 
 // reach returns the given nodes, and after them all that the model can carry to them within one
@@ -107,100 +129,95 @@ func (w *Workload) reach(t int, nodes []int32) []int32 {
 		}
 		done += len(rim)
 	}
-	return slices.Clone(w.marks.Marked)
+	return w.memory.ints.Copy(w.marks.Marked)
 }
 
-// prefixes picks the first counts[i] rows of each of a frame's pieces. It returns nil if that is all of them.
-func prefixes(f *frame, count func(piece int) int) (picks []int32) {
-	at := 0
+// prefixes picks from each of a frame's pieces as many first rows as the matching one of others has.
+func (w *Workload) prefixes(f *frame, others []piece) picks {
+	count := rowsOf(others)
+	if count == rowsOf(f.pieces) {
+		return picks{}
+	}
+	some := picks{rows: w.memory.ints.Take(count)[:0]}
 	for i, p := range f.pieces {
-		for row := range count(i) {
-			picks = append(picks, int32(at+row))
+		for row := range others[i].nodes {
+			some.rows = append(some.rows, int32(some.from+row))
 		}
-		at += len(p.nodes)
+		some.from += len(p.nodes)
 	}
-	if len(picks) == at {
-		return nil
-	}
-	return append([]int32{}, picks...)
+	return some
 }
 
 // nest gives each step a frame with a piece for each window. In an integrated model, what reaches
 // a step's nodes must have its state from the step before, so the pieces grow backward in time.
-func (w *Workload) nest(l *layout, questions []question) {
-	last := len(l.frames) - 1
+func (w *Workload) nest(l layout, questions []piece) {
+	last := len(l.stages) - 1
 	for step := last; step >= 0 && (step == last || w.encoder.Layout != model.LastOnly); step-- {
-		f := &frame{w: w}
+		carried, wanted, f := step < last && w.encoder.Layout == model.Integrated, questions, w.newFrame(len(questions))
+		if carried {
+			wanted = l.stages[step+1].pieces
+		}
 		for i, q := range questions {
-			if t := q.t - len(l.frames) + step; step < last && w.encoder.Layout == model.Integrated {
-				f.pieces = append(f.pieces, piece{t, w.reach(t, l.frames[step+1].pieces[i].nodes)})
-			} else {
-				f.pieces = append(f.pieces, piece{t, w.reach(t, q.nodes)})
-			}
+			t := q.t - len(l.stages) + step
+			f.pieces[i] = piece{t, w.reach(t, wanted[i].nodes)}
 		}
-		l.frames[step] = f
-		if step == last || w.encoder.Layout == model.Stacked {
-			l.pick[step], l.pickFrom[step] = prefixes(f, func(i int) int { return len(questions[i].nodes) }), f.rows()
+		if l.stages[step].frame = f; step == last || w.encoder.Layout == model.Stacked {
+			l.stages[step].pick = w.prefixes(f, questions)
 		}
-		if step < last && w.encoder.Layout == model.Integrated {
-			l.carry[step+1], l.carryFrom[step+1] = prefixes(f, func(i int) int { return len(l.frames[step+1].pieces[i].nodes) }), f.rows()
-			l.frames[step+1].follow(f)
+		if carried {
+			l.stages[step+1].carry = w.prefixes(f, wanted)
+			l.stages[step+1].follow(f)
 		}
 	}
 }
 
 // share gives all steps one frame, with a piece for each snapshot however many windows hold it.
-func (w *Workload) share(l *layout, questions []question) {
-	var windows []int
-	for _, q := range questions {
-		windows = append(windows, q.t)
+func (w *Workload) share(l layout, questions []piece) {
+	read := w.snapshotsRead(len(questions), func(i int) int { return questions[i].t })
+	f, asked, carried := w.newFrame(len(read)), w.memory.pieces.Take(len(read)), 0
+	for step := range l.stages {
+		l.stages[step] = stage{frame: f, pick: picks{rows: w.memory.ints.Take(l.results)}}
 	}
-	f, asked, carried := &frame{w: w}, []int{}, 0
-	starts := make([]int, len(questions)+1)
-	for i, q := range questions {
-		starts[i+1] = starts[i] + len(q.nodes)
-	}
-	for step := range l.frames {
-		l.frames[step], l.pick[step] = f, make([]int32, l.results)
-	}
-	for _, t := range w.snapshotsRead(windows) {
+	for i, t := range read {
 		w.marks.Reset()
-		for i, q := range questions {
-			if step := t - (q.t - len(l.frames)); step >= 0 && step < len(l.frames) {
+		first := 0
+		for _, q := range questions {
+			if step := t - (q.t - len(l.stages)); step >= 0 && step < len(l.stages) {
 				for j, node := range q.nodes {
 					w.marks.Add(node)
-					l.pick[step][starts[i]+j] = int32(carried) + w.marks.Get(node)
+					l.stages[step].pick.rows[first+j] = int32(carried) + w.marks.Get(node)
 				}
 			}
+			first += len(q.nodes)
 		}
-		asked, carried = append(asked, len(w.marks.Marked)), carried+len(w.marks.Marked)
-		f.pieces = append(f.pieces, piece{t, w.reach(t, slices.Clone(w.marks.Marked))})
+		asked[i], carried = piece{t, w.memory.ints.Copy(w.marks.Marked)}, carried+len(w.marks.Marked)
+		f.pieces[i] = piece{t, w.reach(t, asked[i].nodes)}
 	}
-	l.carry[0], l.carryFrom[0] = prefixes(f, func(i int) int { return asked[i] }), f.rows()
-	for step := range l.frames {
-		l.pickFrom[step] = carried
+	l.stages[0].carry = w.prefixes(f, asked)
+	for step := range l.stages {
+		l.stages[step].pick.from = carried
 	}
 }
 
 // steps feeds a layout to the device.
-func (w *Workload) steps(l *layout) []model.Step {
-	steps := make([]model.Step, len(l.frames))
-	for i, f := range l.frames {
+func (w *Workload) steps(l layout) []model.Step {
+	index := func(p picks) nn.Index {
+		if p.rows == nil {
+			return nn.Index{}
+		}
+		return w.flights.Index(p.rows, p.from)
+	}
+	steps := w.memory.steps.Take(len(l.stages))
+	for i, s := range l.stages {
 		switch step := &steps[i]; {
-		case f == nil:
+		case s.frame == nil:
 			continue
-		case i > 0 && f == l.frames[i-1]:
+		case i > 0 && s.frame == l.stages[i-1].frame:
 			step.Graph = steps[i-1].Graph
 		default:
-			step.Graph = f.graph()
+			step.Graph = s.graph()
 		}
-		steps[i].Features = steps[i].Graph.Features()
-		if l.carry[i] != nil {
-			steps[i].Carry = w.flights.Index(l.carry[i], l.carryFrom[i])
-		}
-		if l.pick[i] != nil {
-			steps[i].Pick = w.flights.Index(l.pick[i], l.pickFrom[i])
-		}
+		steps[i].Features, steps[i].Carry, steps[i].Pick = steps[i].Graph.Features(), index(s.carry), index(s.pick)
 	}
 	w.flights.Send()
 	return steps

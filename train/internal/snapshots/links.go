@@ -41,19 +41,26 @@ func (k *links) protocol() string {
 	return "the pairs that occur in the next snapshot, each against one random destination among " + among + "; scores pooled over the split"
 }
 
-func (k *links) sample(t int, f focus) *sample {
+func (k *links) sample(t int, f focus) sample {
 	next, _ := k.store.at(t)
-	var src, dst, negatives []int32
+	held := k.memory.ints.Take(len(next.Links))[:0]
 	for i, link := range next.Links {
 		if f.holds == nil || f.holds(link.Src) {
-			src, dst, negatives = append(src, link.Src), append(dst, link.Dst), append(negatives, k.destinations[f.key.At(t).At(i).Below(len(k.destinations))])
+			held = append(held, int32(i))
 		}
 	}
-	return &sample{t: t, nodes: append(append(src, dst...), negatives...), rows: 2 * len(dst), whole: 2 * len(next.Links)}
+	n := len(held)
+	s := sample{t: t, nodes: k.memory.ints.Take(3 * n), rows: 2 * n, whole: 2 * len(next.Links), terms: n}
+	for at, i := range held {
+		negative := k.destinations[f.key.At(t).At(int(i)).Below(len(k.destinations))]
+		s.nodes[at], s.nodes[n+at], s.nodes[2*n+at] = next.Links[i].Src, next.Links[i].Dst, negative
+	}
+	return s
 }
 
-func (k *links) predict(z nn.Tensor, which []int32, samples []*sample) nn.Tensor {
-	var src, dst []int32
+func (k *links) predict(z nn.Tensor, which []int32, samples []sample) nn.Tensor {
+	pairs := len(which) / 3 * 2
+	src, dst := k.memory.ints.Take(pairs)[:0], k.memory.ints.Take(pairs)[:0]
 	for _, s := range samples {
 		n := s.rows / 2
 		src, dst, which = append(append(src, which[:n]...), which[:n]...), append(dst, which[n:3*n]...), which[3*n:]
@@ -65,8 +72,12 @@ func (k *links) logits(src, dst nn.Tensor) nn.Tensor {
 	return k.decide.Apply(nn.Sum(k.fromSrc.Apply(src), k.fromDst.Apply(dst)).ReLU())
 }
 
-func (k *links) loss(loss kernels.Matrix, logits nn.Tensor, s *sample, weight float32) {
-	k.tape.Logistic(loss, logits, s.rows/2, weight/float32(s.rows/2))
+func (k *links) loss(loss kernels.Matrix, logits nn.Tensor, samples []sample, scale float32) {
+	at := 0
+	for _, s := range samples {
+		k.tape.Logistic(loss, logits.Rows(at, at+s.rows), s.rows/2, scale)
+		at += s.rows
+	}
 }
 
 // seen reports whether a link occurs before snapshot t.
@@ -89,10 +100,10 @@ func (k *links) seen(link graph.Link, t int) bool {
 	return seen && first < t
 }
 
-func (k *links) baselines() map[string]func(*sample) []float32 {
+func (k *links) baselines() map[string]func(sample) []float32 {
 	k.seen(graph.Link{}, 0) // now, while the other ranks are patient
-	byPair := func(score func(last *graph.Snapshot, link graph.Link, t int) float32) func(*sample) []float32 {
-		return func(s *sample) (scores []float32) {
+	byPair := func(score func(last *graph.Snapshot, link graph.Link, t int) float32) func(sample) []float32 {
+		return func(s sample) (scores []float32) {
 			last, _ := k.store.at(s.t - 1)
 			for i, dst := range s.nodes[s.rows/2:] {
 				scores = append(scores, score(last, graph.Link{Src: s.nodes[i%(s.rows/2)], Dst: dst}, s.t))
@@ -101,14 +112,14 @@ func (k *links) baselines() map[string]func(*sample) []float32 {
 		}
 	}
 	one := map[bool]float32{true: 1}
-	return map[string]func(*sample) []float32{
+	return map[string]func(sample) []float32{
 		"persistence": byPair(func(last *graph.Snapshot, link graph.Link, _ int) float32 { return one[last.Has(link.Src, link.Dst)] }),
 		"degree":      byPair(func(last *graph.Snapshot, link graph.Link, _ int) float32 { return last.Degrees[link.Dst] }),
 		"edgebank":    byPair(func(_ *graph.Snapshot, link graph.Link, t int) float32 { return one[k.seen(link, t)] }),
 	}
 }
 
-func (*links) judge(t *tally, s *sample, logits []float32) {
+func (*links) judge(t *tally, s sample, logits []float32) {
 	t.positives, t.negatives = append(t.positives, logits[:s.rows/2]...), append(t.negatives, logits[s.rows/2:]...)
 }
 

@@ -14,11 +14,11 @@ type everyone struct {
 	vectors func(z nn.Tensor, which []int32) nn.Tensor // if not nil, in place of the predictions
 }
 
-func (everyone) sample(t int, f focus) *sample {
-	return &sample{t: t, nodes: f.nodes, rows: len(f.nodes)}
+func (everyone) sample(t int, f focus) sample {
+	return sample{t: t, nodes: f.nodes, rows: len(f.nodes)}
 }
 
-func (k everyone) predict(z nn.Tensor, which []int32, samples []*sample) nn.Tensor {
+func (k everyone) predict(z nn.Tensor, which []int32, samples []sample) nn.Tensor {
 	if k.vectors != nil {
 		return k.vectors(z, which)
 	}
@@ -32,7 +32,7 @@ func (w *Workload) byNode(k task, t int) (table graph.Features) {
 	for batch := range w.nodeBatches() {
 		w.setFocus(workload.Test, 0, batch)
 		w.prepare([][]int{{t}}, nil)
-		w.run([]int{t}, func(predictions nn.Tensor, samples []*sample) {
+		w.run([]int{t}, func(predictions nn.Tensor, samples []sample) {
 			if _, table.Width = predictions.Shape(); table.Values == nil {
 				table.Values = make([]float32, len(w.everyNode)*table.Width)
 			}

@@ -39,7 +39,7 @@ func (w *Workload) outcome(windows []int) map[string][]float32 {
 	named := w.byParameter(grads)
 	named["loss"] = []float32{float32(loss)}
 	w.prepare([][]int{windows}, nil)
-	w.run(windows, func(predictions nn.Tensor, _ []*sample) {
+	w.run(windows, func(predictions nn.Tensor, _ []sample) {
 		named["predictions"] = append(named["predictions"], worktest.Download(w.Stream, predictions.Matrix())...)
 	})
 	return named

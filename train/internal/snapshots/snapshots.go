@@ -14,6 +14,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/weftgraph/weft/internal/random"
@@ -57,12 +58,18 @@ type Workload struct {
 	planning  time.Duration
 	reads     []bool        // whether this rank's windows read a snapshot
 	schedule  plan.Schedule // of the present epoch
+	own       [][]int       // this rank's windows in each of its steps
 	resuming  bool          // whether the next step is the first, in the middle of an epoch
 	focus     focus
 
-	marks    *workload.Marks
-	heard    terms
-	building sparse
+	marks      *workload.Marks
+	heard      terms
+	building   sparse
+	memory     chunkMemory
+	downloaded []float32
+
+	lasting  *nn.Feed
+	standing map[int]*nn.Adjacency // by a recurring frame's number of pieces
 
 	rowsComputed, trainingBytes int64
 }
@@ -73,6 +80,7 @@ func New(ctx context.Context, rank workload.Rank, dataset *io.Dataset, settings 
 	w := &Workload{
 		Rank: rank, settings: settings, plan: plan.ForSnapshots(world.Size()), params: nn.NewParams(rank.Stream, settings.Seed),
 		flights: workload.NewFlights(rank.Stream), marks: workload.NewMarks(dataset.Nodes), messages: new(messages),
+		lasting: nn.NewFeed(device), standing: map[int]*nn.Adjacency{},
 	}
 	if w.windows, err = splitWindows(dataset.Manifest, settings); err != nil {
 		return nil, err
@@ -189,13 +197,23 @@ func (w *Workload) key(split workload.Split, epoch int) random.Key {
 // pick returns rows of z, any of them any number of times.
 func (w *Workload) pick(z nn.Tensor, picks []int32) nn.Tensor {
 	rows, _ := z.Shape()
+	same := len(picks) == rows
+	for i := 0; same && i < rows; i++ {
+		same = picks[i] == int32(i)
+	}
+	if same {
+		return z
+	}
 	index := w.flights.Index(picks, rows)
 	w.flights.Send()
 	return z.Expand(index)
 }
 
 // samples returns what the windows are asked under the present focus, without those that are asked nothing.
-func (w *Workload) samples(windows []int) (samples []*sample) {
+// It begins a chunk.
+func (w *Workload) samples(windows []int) []sample {
+	w.memory.clear()
+	samples := w.memory.samples.Take(len(windows))[:0]
 	for _, t := range windows {
 		if s := w.task.sample(t, w.focus); s.rows > 0 {
 			samples = append(samples, s)
@@ -205,9 +223,9 @@ func (w *Workload) samples(windows []int) (samples []*sample) {
 }
 
 // run takes windows through the model, a chunk at a time, and passes use each chunk's predictions.
-func (w *Workload) run(windows []int, use func(predictions nn.Tensor, samples []*sample)) {
+func (w *Workload) run(windows []int, use func(predictions nn.Tensor, samples []sample)) {
 	w.learning = w.focus.split == training
-	for chunk := range w.chunks(windows) {
+	for chunk := range slices.Chunk(windows, w.chunkSize()) {
 		samples := w.samples(chunk)
 		if len(samples) == 0 {
 			continue
@@ -225,12 +243,17 @@ func (w *Workload) run(windows []int, use func(predictions nn.Tensor, samples []
 // learn adds the gradients of this rank's windows of a step that has total windows on all ranks.
 // Done, which may be nil, is for the last backward pass.
 func (w *Workload) learn(windows []int, total int, loss kernels.Matrix, done func(*nn.Param)) {
-	w.run(windows, func(predictions nn.Tensor, samples []*sample) {
-		at := 0
-		for _, s := range samples {
-			// A mini-batch weighs as its share of the window, so an epoch's mean loss is that of whole windows.
-			w.task.loss(loss, predictions.Rows(at, at+s.rows), s, float32(w.nodeBatches()*s.rows)/float32(s.whole*total))
-			at += s.rows
+	// A mini-batch weighs as its share of the window, so an epoch's mean loss is that of whole windows.
+	scale := func(s sample) float32 {
+		return float32(w.nodeBatches()*s.rows) / float32(s.whole*total) / float32(max(s.terms, 1))
+	}
+	w.run(windows, func(predictions nn.Tensor, samples []sample) {
+		from, to, first := 0, 0, 0
+		for i, s := range samples { // those that weigh alike go together
+			if to += s.rows; i+1 == len(samples) || scale(samples[i+1]) != scale(s) {
+				w.task.loss(loss, predictions.Rows(from, to), samples[first:i+1], scale(s))
+				from, first = to, i+1
+			}
 		}
 		if samples[len(samples)-1].t == windows[len(windows)-1] {
 			w.tape.Backward(done)

@@ -262,3 +262,25 @@ func TestRanksReadOnlyTheirShards(t *testing.T) {
 		}
 	})
 }
+
+func TestSteadyStepMakesNoGarbage(t *testing.T) {
+	dataset := generate(t, changing)
+	for _, c := range [][2]string{{"tgcn", "links"}, {"tgcn", "forecast"}, {"gcrn-m1", "labels"}, {"gcrn-m2", "decoder"}, {"gat-lstm", "links"}, {"evolvegcn-h", "links"}} {
+		s := settingsFor(c[0], c[1])
+		if c[1] == "decoder" {
+			s.Task, s.Decoder = "forecast", true
+		}
+		onRanks(t, 1, dataset, s, func(w *Workload) {
+			loss, o := kernels.Alloc[float32](w.Stream.Device(), 1, 1), workload.NewOptimiser(w.Rank, w.params, s)
+			for step := range w.Steps(1) {
+				w.Learn(1, step, loss, o)
+				o.Step()
+			}
+			worktest.CheckNoGarbage(t, fmt.Sprint(c), func() {
+				for _, windows := range w.own {
+					w.learn(windows, len(windows), loss, nil)
+				}
+			})
+		})
+	}
+}

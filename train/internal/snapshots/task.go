@@ -16,6 +16,7 @@ type sample struct {
 	nodes []int32 // whose vectors the task needs, in its own order
 	rows  int     // of predictions
 	whole int     // what that would be with all nodes in one batch
+	terms int     // that its loss is the mean over
 
 	truth   []float32 // of a forecast: rows × horizon, less the base
 	base    []float32 // of a forecast: what each row's prediction is added to
@@ -33,15 +34,15 @@ type focus struct {
 // A task is what is predicted from the nodes' vectors.
 type task interface {
 	protocol() string
-	sample(t int, f focus) *sample
+	sample(t int, f focus) sample
 	// predict returns the samples' predictions, one below the other. Which picks their nodes from z.
-	predict(z nn.Tensor, which []int32, samples []*sample) nn.Tensor
-	// loss adds weight times the sample's mean loss.
-	loss(loss kernels.Matrix, predictions nn.Tensor, s *sample, weight float32)
+	predict(z nn.Tensor, which []int32, samples []sample) nn.Tensor
+	// loss adds scale times the sum of the samples' terms.
+	loss(loss kernels.Matrix, predictions nn.Tensor, samples []sample, scale float32)
 	// baselines returns rules that predict as the model does, without learning.
-	baselines() map[string]func(*sample) []float32
+	baselines() map[string]func(sample) []float32
 	// judge adds a sample's predictions to a tally, and score sums the ranks' tallies up.
-	judge(tally *tally, s *sample, predictions []float32)
+	judge(tally *tally, s sample, predictions []float32)
 	score(tally *tally) workload.Scores
 }
 

@@ -159,8 +159,9 @@ func (w *Workload) take(turn int) (p *part) {
 func (w *Workload) wholeView(p *part) *view {
 	if p.whole == nil {
 		w.builder.takeAll(p)
-		p.whole = w.feedView(p, p.feed, p.seeds)
+		p.whole = new(w.feedView(p, p.feed, p.seeds))
 		p.feed.Send(w.Stream)
+		w.builder = builder{} // it is as large as the view
 	}
 	return p.whole
 }
@@ -183,7 +184,7 @@ func (w *Workload) batchView(p *part, epoch, batch, batches int) *view {
 	seeds := p.seeds[span.From:span.To]
 	w.builder.sample(p, seeds, len(w.layers), w.settings.Fanout, key.For("neighbours").At(batch))
 	w.flights.Next()
-	v := w.feedView(p, w.flights.Feed, seeds)
+	w.sampled = w.feedView(p, w.flights.Feed, seeds)
 	w.flights.Send()
-	return v
+	return &w.sampled
 }

@@ -41,6 +41,8 @@ type Workload struct {
 	passing *nn.Feed // of the part that has its turn
 	flights *workload.Flights
 	builder builder
+	sampled view // the present batch
+	frame   frame
 	reads   int64
 
 	identity kernels.Matrix

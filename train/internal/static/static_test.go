@@ -267,3 +267,16 @@ func TestAutomaticRoundsFollowTheValidationLoss(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestSteadyStepMakesNoGarbage(t *testing.T) {
+	for _, sparse := range []bool{false, true} {
+		for _, batch := range []int{0, 100} {
+			s := settingsFor("gat")
+			s.Batch = batch
+			onRanks(t, 1, cut(t, 2, 1, sparse), s, func(w *Workload, o *workload.Optimiser) {
+				loss := kernels.Alloc[float32](w.Stream.Device(), 1, 1)
+				worktest.CheckNoGarbage(t, fmt.Sprint("sparse ", sparse, ", batch ", batch), func() { w.Learn(1, 0, loss, o); o.Step() })
+			})
+		}
+	}
+}

@@ -3,6 +3,7 @@ package static
 import (
 	"slices"
 
+	"github.com/weftgraph/weft/internal/pile"
 	"github.com/weftgraph/weft/internal/random"
 	"github.com/weftgraph/weft/kernels"
 	"github.com/weftgraph/weft/nn"
@@ -14,6 +15,12 @@ type builder struct {
 	rows            *workload.Marks
 	limit           int
 	starts, sources []int32 // by row
+	drawn           []int32
+
+	// These hold a view's parts until they are fed.
+	ints   pile.Pile[int32]
+	floats pile.Pile[float32]
+	keys   pile.Pile[uint32]
 }
 
 func (b *builder) reset(p *part) {
@@ -21,6 +28,9 @@ func (b *builder) reset(p *part) {
 		b.rows, b.limit = workload.NewMarks(len(p.Nodes)), len(p.Nodes)
 	}
 	b.rows.Reset()
+	b.ints.Clear()
+	b.floats.Clear()
+	b.keys.Clear()
 	b.starts, b.sources = append(b.starts[:0], 0), b.sources[:0]
 }
 
@@ -50,14 +60,13 @@ func (b *builder) takeAll(p *part) {
 func (b *builder) sample(p *part, seeds []int32, hops, fanout int, key random.Key) {
 	b.reset(p)
 	b.rows.Reset(seeds...)
-	var drawn []int32
 	for hop, done := 0, 0; hop <= hops; hop++ {
 		rim := b.rows.Marked[done:]
 		for _, node := range rim {
-			if drawn = drawn[:0]; hop < hops {
-				drawn = key.At(int(node)).Draw(drawn, p.neighbours(node), fanout)
+			if b.drawn = b.drawn[:0]; hop < hops {
+				b.drawn = key.At(int(node)).Draw(b.drawn, p.neighbours(node), fanout)
 			}
-			b.hear(node, drawn)
+			b.hear(node, b.drawn)
 		}
 		done += len(rim)
 	}
@@ -86,10 +95,10 @@ func factor(of func(float32) float32, x float32) float32 {
 
 // feedView feeds what the builder holds. A node that hears only some of its neighbours scales them, so
 // that a sum is right on average.
-func (w *Workload) feedView(p *part, feed *nn.Feed, seeds []int32) *view {
+func (w *Workload) feedView(p *part, feed *nn.Feed, seeds []int32) view {
 	b, message := &w.builder, w.aggregator.Message
-	nodes, coefficients := b.rows.Marked, make([]float32, len(b.sources))
-	keys, sent := make([]uint32, len(nodes)), make([]float32, len(nodes))
+	nodes, coefficients := b.rows.Marked, b.floats.Take(len(b.sources))
+	keys, sent := b.keys.Take(len(nodes)), b.floats.Take(len(nodes))
 	for row, node := range nodes {
 		keys[row] = uint32(w.key(0).At(int(p.Nodes[node])))
 		sent[row] = factor(message.Source, float32(p.Degrees[node]+1)) * factor(message.Weight, 1)
@@ -104,27 +113,31 @@ func (w *Workload) feedView(p *part, feed *nn.Feed, seeds []int32) *view {
 			coefficients[i] = sent[b.sources[i]] * target
 		}
 	}
-	rows, classes := make([]int32, len(seeds)), make([]int32, len(seeds))
+	rows, classes := b.ints.Take(len(seeds)), b.ints.Take(len(seeds))
 	for i, seed := range seeds {
 		rows[i], classes[i] = b.rows.Get(seed), p.Labels[seed]
 	}
-	v := &view{rows: len(nodes), edges: feed.Adjacency(b.starts, b.sources, coefficients), keys: feed.Keys(keys), seeds: feed.Index(rows, len(nodes)), classes: feed.Rows(classes)}
+	v := view{rows: len(nodes), edges: feed.Adjacency(b.starts, b.sources, coefficients), keys: feed.Keys(keys), seeds: feed.Index(rows, len(nodes)), classes: feed.Rows(classes)}
 	if !w.dataset.SparseFeatures {
-		values := make([]float32, 0, len(nodes)*w.width())
+		values := b.floats.Take(len(nodes) * w.width())[:0]
 		for _, node := range nodes {
 			values = append(values, p.Features.Row(int(node))...)
 		}
 		v.dense = feed.Floats(values, w.width())
 		return v
 	}
-	starts, columns, values, lots := []int32{0}, []int32{}, []float32{}, []uint32{}
+	starts := b.ints.Take(len(nodes) + 1)
+	for row, node := range nodes {
+		starts[row+1] = starts[row] + int32(p.sparse.Starts[node+1]-p.sparse.Starts[node])
+	}
+	entries := int(starts[len(nodes)])
+	columns, values, lots := b.ints.Take(entries)[:0], b.floats.Take(entries)[:0], b.keys.Take(entries)[:0]
 	for row, node := range nodes {
 		from, to := p.sparse.Starts[node], p.sparse.Starts[node+1]
 		for _, column := range p.sparse.Columns[from:to] {
 			lots = append(lots, random.Lane(keys[row], uint32(column)))
 		}
 		columns, values = append(columns, p.sparse.Columns[from:to]...), append(values, p.sparse.Values[from:to]...)
-		starts = append(starts, int32(len(columns)))
 	}
 	v.sparse, v.sparseKeys = feed.Edges(starts, columns, values, w.width()), feed.Keys(lots)
 	return v
@@ -143,7 +156,8 @@ type frame struct {
 }
 
 func (w *Workload) graph(v *view, salt uint32) *nn.Graph {
-	return w.tape.Graph(&frame{view: v, w: w, salt: salt}, v.rows, w.width(), w.aggregator.Reduce, false)
+	w.frame = frame{view: v, w: w, salt: salt}
+	return w.tape.Graph(&w.frame, v.rows, w.width(), w.aggregator.Reduce, false)
 }
 
 // Adjacency implements nn.Frame.
