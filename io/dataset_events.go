@@ -115,31 +115,15 @@ func readFeatures(f *hdf5.File, features graph.Features, from, to int) {
 
 // ReadEvents returns a dataset's events and ids.
 func (d *Dataset) ReadEvents() (*EventSet, error) {
-	if d.Kind != "events" {
-		return nil, fmt.Errorf("%s holds %s, not events", d.dir, d.Kind)
-	}
-	s := &EventSet{skipped: d.SkippedRows, how: d.Reading, Events: &graph.Events{
-		Nodes: d.Nodes, TicksPerSecond: d.TicksPerSecond,
-		Src: make([]int32, d.Events), Dst: make([]int32, d.Events), Time: make([]int64, d.Events),
-		EdgeFeatures: graph.Features{Width: d.EdgeFeatures, Values: make([]float32, d.Events*d.EdgeFeatures)},
-		NodeFeatures: graph.Features{Width: d.NodeFeatures, Values: make([]float32, d.Nodes*d.NodeFeatures)},
-	}}
-	err := d.readTable("events", func(f *hdf5.File, from, to int) {
-		hdf5.Fill(f, "src", s.Src[from:to])
-		hdf5.Fill(f, "dst", s.Dst[from:to])
-		hdf5.Fill(f, "time", s.Time[from:to])
-		readFeatures(f, s.EdgeFeatures, from, to)
-	})
+	stream, err := d.ReadStream()
 	if err != nil {
 		return nil, err
 	}
-	if s.IDs, err = d.ReadIDs(); err == nil && d.NodeFeatures > 0 {
-		err = d.readTable("nodes", func(f *hdf5.File, from, to int) { readFeatures(f, s.NodeFeatures, from, to) })
-	}
-	if err == nil {
+	s := &EventSet{Events: stream, skipped: d.SkippedRows, how: d.Reading}
+	if s.IDs, err = d.ReadIDs(); err == nil {
 		err = d.fillLabels(s)
 	}
-	if err == nil && (s.Len() == 0 || s.Describe().Fingerprint != d.Fingerprint) {
+	if err == nil && s.Describe().Fingerprint != d.Fingerprint {
 		err = d.inconsistent()
 	}
 	return s, err
