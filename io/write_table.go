@@ -16,18 +16,12 @@ import (
 	"github.com/weftgraph/weft/io/internal/sheet"
 )
 
-// A Column is one column of a table of results. Which of Names, Ints and Floats is not nil tells its kind.
-type Column struct {
-	Name string
-	// A column of text has Names, and in Picks a place in Names for each row.
-	Names []string
-	Picks []int32
-	// A column of whole numbers has Ints.
-	Ints []int32
-	// A column of numbers has Floats. If Width is above 0, each row is a vector of that many.
-	Floats []float32
-	Width  int
-}
+// A Column is one column of a table of results. It has a Name, and is of one of three kinds:
+//
+//   - Text has Names ([]string), and in Picks ([]int32) a place in Names for each row.
+//   - Whole numbers are in Ints ([]int32).
+//   - Other numbers are in Floats ([]float32). If Width is above 0, each row is a vector of that many.
+type Column = sheet.Column
 
 const npySuffix = ".npy"
 
@@ -87,11 +81,7 @@ func CheckTablePlace(path string, force bool) error {
 // other columns go to NAME.ids.csv. In CSV and TSV, text that a spreadsheet would run as a formula
 // gets a leading apostrophe.
 func WriteTable(path string, columns []Column) error {
-	converted := make([]sheet.Column, len(columns))
-	for i, c := range columns {
-		converted[i] = sheet.Column(c)
-	}
-	table := sheet.New(converted)
+	table := sheet.New(columns)
 	if isStandardOutput(path) {
 		return printTable(table)
 	}

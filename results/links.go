@@ -36,9 +36,9 @@ type entrant struct {
 	ranks                []float64
 }
 
-// baselines need no learning. EdgeBank (Poursafaei et al. 2022) knows whether a pair has occurred.
-// The other ranks a source's partners by their latest event with it, in either direction.
-func baselines(h *graph.History) []*entrant {
+// baselines need no learning. Beside EdgeBank, one ranks a source's partners by their latest event with it, in either direction.
+func baselines(replay *train.Replay) []*entrant {
+	h := replay.History()
 	byPair := func(name string, score func(src, dst int32, horizon int) float32) *entrant {
 		return &entrant{name: name, score: func(to []float32, questions []train.Question) []float32 {
 			for _, q := range questions {
@@ -50,10 +50,7 @@ func baselines(h *graph.History) []*entrant {
 		}}
 	}
 	return []*entrant{
-		byPair("edgebank", func(src, dst int32, horizon int) float32 {
-			count, _ := h.Between(src, dst, horizon)
-			return float32(min(count, 1))
-		}),
+		byPair("edgebank", replay.EdgeBank),
 		byPair("latest_partners", func(src, dst int32, horizon int) float32 {
 			_, forth := h.Between(src, dst, horizon)
 			if _, back := h.Between(dst, src, horizon); max(forth, back) >= 0 {
@@ -110,9 +107,13 @@ func (j *judge) judgeBatch(batch plan.Span) error {
 func (j *judge) scores(split train.Split, events []int, hits []int) Judged {
 	all := map[string]train.Scores{}
 	for _, e := range j.entrants {
+		var positives, negatives []float32
+		var ranks []float64
+		for _, i := range events {
+			positives, negatives, ranks = append(positives, e.positives[i]), append(negatives, e.negatives[i]), append(ranks, e.ranks[i])
+		}
 		scores := train.Scores{}
-		scores["ap"], scores["auc"] = score.Ranking(pick(e.positives, events), pick(e.negatives, events))
-		if ranks := pick(e.ranks, events); j.candidates.of != nil {
+		if scores["ap"], scores["auc"] = score.Ranking(positives, negatives); j.candidates.of != nil {
 			scores["mrr"] = score.MeanReciprocal(ranks)
 			for _, k := range hits {
 				scores[fmt.Sprint("hits@", k)] = score.Hits(ranks, k)
@@ -125,14 +126,6 @@ func (j *judge) scores(split train.Split, events []int, hits []int) Judged {
 	result := judged(split, model, all)
 	result.Events = len(events)
 	return result
-}
-
-func pick[T any](values []T, places []int) []T {
-	picked := make([]T, len(places))
-	for i, place := range places {
-		picked[i] = values[place]
-	}
-	return picked
 }
 
 // judgeLinks deals the split's batches to the ranks.
@@ -155,7 +148,7 @@ func (s *inquiry) judgeLinks(e *Evaluation, split train.Split, p Protocol) error
 		if from, pooled := map[string]int{"historical": 0, "inductive": j.span.From}[p.Negatives]; pooled {
 			j.pool = newPairPool(set.Events, history, from, random.Seed(s.Settings.Seed).For("negative pairs"))
 		}
-		j.entrants = append([]*entrant{{score: replay.Score}}, baselines(history)...)
+		j.entrants = append([]*entrant{{score: replay.Score}}, baselines(replay)...)
 		for _, e := range j.entrants {
 			e.positives, e.negatives, e.ranks = make([]float32, j.span.Len()), make([]float32, j.span.Len()), make([]float64, j.span.Len())
 		}

@@ -94,8 +94,18 @@ func (w *Workload) replay(span plan.Span) (positives, negatives []float32) {
 	return all[:len(all)/2], all[len(all)/2:]
 }
 
-// Baselines implements workload.Workload. EdgeBank (Poursafaei et al. 2022) scores 1 for a
-// directed pair that has occurred before. It meets the model's negatives, and sees the same past.
+// edgeBank (Poursafaei et al. 2022) scores 1 for a directed pair that has occurred before the horizon.
+func (w *Workload) edgeBank(src, dst int32, horizon int) float32 {
+	count, _ := w.sampler.history.Between(src, dst, horizon)
+	return float32(min(count, 1))
+}
+
+// EdgeBank is the baseline that training reports.
+func (r *Replay) EdgeBank(src, dst int32, horizon int) float32 {
+	return r.w.edgeBank(src, dst, horizon)
+}
+
+// Baselines implements workload.Workload. EdgeBank meets the model's negatives, and sees the same past.
 func (w *Workload) Baselines(split workload.Split) map[string]workload.Scores {
 	if w.classifier != nil {
 		return w.classBaselines(split)
@@ -104,13 +114,9 @@ func (w *Workload) Baselines(split workload.Split) map[string]workload.Scores {
 	world := w.Team.World()
 	share := w.plan.Share(w.spans[split], world.Rank())
 	for event := share.From; event < share.To; event++ {
-		horizon := w.stream.Earlier(event)
-		seen := func(dst int32) float32 {
-			count, _ := w.sampler.history.Between(w.stream.Src[event], dst, horizon)
-			return float32(min(count, 1))
-		}
-		positives = append(positives, seen(w.stream.Dst[event]))
-		negatives = append(negatives, seen(w.sampler.negative(w.sampler.heldOutKey, event)))
+		src, horizon := w.stream.Src[event], w.stream.Earlier(event)
+		positives = append(positives, w.edgeBank(src, w.stream.Dst[event], horizon))
+		negatives = append(negatives, w.edgeBank(src, w.sampler.negative(w.sampler.heldOutKey, event), horizon))
 	}
 	return map[string]workload.Scores{"edgebank": w.ranking(spmd.Collect(world, positives), spmd.Collect(world, negatives))}
 }

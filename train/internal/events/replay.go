@@ -188,7 +188,7 @@ func (r *Replay) Outlook(ctx context.Context, time int64) (*workload.Outlook, er
 	}
 	o := &workload.Outlook{
 		Vectors:      sync.OnceValue(func() graph.Features { return byNode(func(z nn.Tensor, _ []root) nn.Tensor { return z }) }),
-		Linked:       func(src, dst int32) bool { count, _ := r.History().Between(src, dst, horizon); return count > 0 },
+		Linked:       func(src, dst int32) bool { return r.EdgeBank(src, dst, horizon) > 0 },
 		Destinations: e.Destinations(horizon),
 	}
 	picker := sync.OnceValue(func() *workload.Picker { return workload.NewPicker(o.Vectors()) })
