@@ -50,17 +50,17 @@ func (a Arrays) write(path string) error {
 	return disk.WriteBytes(path, append(image, sum[:]...))
 }
 
-func (a Arrays) read(path string) error {
-	return readArrays(path, a.About, func() []Array { return a.List })
-}
-
 // readArrays asks which arrays to fill once it has decoded about.
 func readArrays(path string, about any, list func() []Array) error {
 	image, err := readImage(path)
 	if err != nil {
 		return err
 	}
-	err = hdf5.Decode(image, func(f *hdf5.File) {
+	return decodeArrays(path, image, about, list)
+}
+
+func decodeArrays(path string, image []byte, about any, list func() []Array) error {
+	err := hdf5.Decode(image, func(f *hdf5.File) {
 		if err := json.Unmarshal(hdf5.Read[uint8](f, "about"), about); err != nil {
 			f.Refuse(err)
 			return
@@ -76,7 +76,7 @@ func readArrays(path string, about any, list func() []Array) error {
 	return damaged(path, err)
 }
 
-// readAll is read for a caller that does not know which arrays there are. It lists them by name.
+// readAll is readArrays for a caller that does not know which arrays there are. It lists them by name.
 func (a *Arrays) readAll(path string) error {
 	image, err := readImage(path)
 	if err != nil {

@@ -14,11 +14,23 @@ func (r *Run) WriteModel(a Arrays) error { return a.write(r.path(modelFile)) }
 
 // ReadModel fills a, and returns an error that is fs.ErrNotExist if no epoch has ended.
 func (r *Run) ReadModel(a Arrays) error {
-	err := a.read(r.path(modelFile))
-	if errors.Is(err, errChecksum) {
-		return fmt.Errorf("%s is damaged (%w); restore it from a copy, or from a checkpoint with: weft train -o %s --resume", r.path(modelFile), errChecksum, r.dir)
+	fill, err := r.HoldModel()
+	if err != nil {
+		return err
 	}
-	return err
+	return fill(a)
+}
+
+// HoldModel reads the best model's file once, and returns a [Run.ReadModel] of that model, whatever a job stores later.
+func (r *Run) HoldModel() (fill func(Arrays) error, err error) {
+	path := r.path(modelFile)
+	image, err := readImage(path)
+	if errors.Is(err, errChecksum) {
+		return nil, fmt.Errorf("%s is damaged (%w); restore it from a copy, or from a checkpoint with: weft train -o %s --resume", path, errChecksum, r.dir)
+	} else if err != nil {
+		return nil, err
+	}
+	return func(a Arrays) error { return decodeArrays(path, image, a.About, func() []Array { return a.List }) }, nil
 }
 
 // WriteCheckpoint stores all that training needs to go on. The last sound checkpoint becomes the previous one.
@@ -53,9 +65,8 @@ func (r *Run) ReadCheckpoint(about any, list func() []Array, warn func(string)) 
 
 // Verify checks the model and the newest checkpoint against their checksums. Until an epoch has ended, there may be none.
 func (r *Run) Verify() error {
-	anything := Arrays{About: new(any)}
 	for _, name := range []string{checkpointFile, modelFile} {
-		err := anything.read(r.path(name))
+		err := readArrays(r.path(name), new(any), func() []Array { return nil })
 		if !errors.Is(err, fs.ErrNotExist) && err != nil {
 			return err
 		}

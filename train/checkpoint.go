@@ -61,10 +61,10 @@ func named(params *nn.Params, suffix string, flat []float32) (arrays []io.Array)
 	return arrays
 }
 
-// readModel returns the best model's weights.
-func readModel(run *io.Run, params *nn.Params, about *modelAbout) ([]float32, error) {
+// readWeights returns those of the model that fill reads.
+func readWeights(fill func(io.Arrays) error, params *nn.Params) ([]float32, error) {
 	weights := make([]float32, params.Weights().Cols())
-	return weights, run.ReadModel(io.Arrays{About: about, List: named(params, "", weights)})
+	return weights, fill(io.Arrays{About: new(modelAbout), List: named(params, "", weights)})
 }
 
 // arrays lists what the checkpoint says that it has, and makes room for what is not there yet.
@@ -143,7 +143,7 @@ func (l *loop) restore() error {
 		return nil
 	}
 	if err == nil && c.BestEpoch > 0 && !c.HasBest {
-		c.best, err = readModel(l.run, params, new(modelAbout))
+		c.best, err = readWeights(l.run.ReadModel, params)
 	}
 	if err != nil {
 		return err

@@ -42,18 +42,22 @@ type Saved struct {
 	Finished bool
 
 	team       *spmd.Team
-	run        *io.Run
+	model      func(io.Arrays) error
 	statistics events.Statistics
 }
 
 // Open opens a run.
 func Open(team *spmd.Team, dir string) (s *Saved, err error) {
 	s = &Saved{team: team}
-	if s.run, err = io.OpenRun(dir, &s.Settings); err != nil {
+	run, err := io.OpenRun(dir, &s.Settings)
+	if err != nil {
 		return nil, err
 	}
 	about := modelAbout{Statistics: &s.statistics}
-	if err := s.run.ReadModel(io.Arrays{About: &about}); errors.Is(err, fs.ErrNotExist) {
+	if s.model, err = run.HoldModel(); err == nil {
+		err = s.model(io.Arrays{About: &about})
+	}
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s has no model yet; wait for its first epoch, or go on with: weft train -o %[1]s --resume", dir)
 	} else if err != nil {
 		return nil, err
@@ -61,24 +65,20 @@ func Open(team *spmd.Team, dir string) (s *Saved, err error) {
 	if err := Check(s.Settings, s.Settings, nil); err != nil {
 		return nil, fmt.Errorf("%s: %v; a model of your own needs the program that registers it", dir, err) //nolint:errorlint // it is no wrong usage here
 	}
-	s.Epoch, s.Finished = about.Epoch, s.run.ReadResult(new(Result)) == nil
+	s.Epoch, s.Finished = about.Epoch, run.ReadResult(new(Result)) == nil
 	// These decide only how training is spread, and may have suited another machine.
 	s.Settings.Schedule, s.Settings.Costs, s.Settings.CacheSize = "psg", "counted", "auto"
 	s.Settings.Exchange, s.Settings.Owners, s.Settings.Staleness = "auto", "modulo", "1"
-	s.Dataset, err = s.run.Dataset()
+	s.Dataset, err = run.Dataset()
 	return s, err
 }
 
 // with gives a workload the weights, and closes it after use.
 func (s *Saved) with(stream *kernels.Stream, work workload.Workload, use func() error) error {
 	defer work.Close()
-	var about modelAbout
-	weights, err := readModel(s.run, work.Params(), &about)
+	weights, err := readWeights(s.model, work.Params())
 	if err != nil {
 		return err
-	}
-	if about.Epoch != s.Epoch {
-		return errors.New("the run's job has just saved a better model; ask again")
 	}
 	kernels.Upload(stream, work.Params().Weights(), weights)
 	return use()
