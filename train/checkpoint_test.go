@@ -9,16 +9,14 @@ import (
 	"path/filepath"
 	"reflect"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/weftgraph/weft/graph"
 	"github.com/weftgraph/weft/internal/fault"
 	"github.com/weftgraph/weft/io"
-	"github.com/weftgraph/weft/kernels/cpu"
 	"github.com/weftgraph/weft/spmd"
+	"github.com/weftgraph/weft/train/internal/worktest"
 )
 
 func must[T any](value T, err error) T {
@@ -54,31 +52,16 @@ func newJob(t *testing.T, input string, choose func(*Settings)) Job {
 
 // onRanks does a job on goroutines over real shared memory.
 func onRanks(ctx context.Context, ranks int, job Job) (result *Result, err error) {
-	segment := must(spmd.NewSegment(ranks))
-	defer segment.Close()
-	var group sync.WaitGroup
-	for rank := range ranks {
-		world, device := must(spmd.Attach(segment, rank, ranks)), must(cpu.Open(1))
-		defer device.Close()
-		var program sync.WaitGroup // which a failed world may leave behind
-		program.Add(1)
-		job := job
-		if rank > 0 {
-			job.Note, job.Step = func(string) {}, func(int, int, int) {}
+	err = worktest.Run(ctx, ranks, func(ctx context.Context, team *spmd.Team) (err error) {
+		if team.World().Rank() == 0 {
+			result, err = Run(ctx, team, "cpu", job)
+			return err
 		}
-		group.Go(func() {
-			_ = world.Run(ctx, time.Minute, func(ctx context.Context) error {
-				defer program.Done()
-				r, err := Run(ctx, world.NewTeam(device, nil), "cpu", job)
-				if rank == 0 {
-					result = r
-				}
-				return err
-			}, func(cause error) { err = cause })
-			program.Wait()
-		})
-	}
-	group.Wait()
+		silent := job
+		silent.Note, silent.Step = func(string) {}, func(int, int, int) {}
+		_, err = Run(ctx, team, "cpu", silent)
+		return err
+	})
 	return result, err
 }
 

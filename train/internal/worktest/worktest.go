@@ -16,13 +16,31 @@ import (
 	"github.com/weftgraph/weft/train/internal/workload"
 )
 
-// OnRanks runs a program on the CPU of each of some ranks, as goroutines over real shared memory.
-// Unless it is empty, slow is passed to [spmd.World.Slow].
+// Run runs a program on the CPU of each of some ranks, as goroutines over real shared memory, and returns
+// the error that ended them.
+func Run(ctx context.Context, ranks int, program func(context.Context, *spmd.Team) error) error {
+	return run(ctx, ranks, "", program)
+}
+
+// OnRanks is [Run] for a program that must not fail. Unless it is empty, slow is passed to [spmd.World.Slow].
 func OnRanks(t testing.TB, ranks int, slow string, program func(workload.Rank)) {
 	t.Helper()
+	if err := run(t.Context(), ranks, slow, func(_ context.Context, team *spmd.Team) error {
+		program(workload.Rank{Team: team, Stream: team.Device().NewStream()})
+		team.World().Barrier()
+		return nil
+	}); err != nil {
+		t.Error(err)
+	}
+	if t.Failed() {
+		t.FailNow()
+	}
+}
+
+func run(ctx context.Context, ranks int, slow string, program func(context.Context, *spmd.Team) error) (failure error) {
 	segment, err := spmd.NewSegment(ranks)
 	if err != nil {
-		t.Fatal(err)
+		return err
 	}
 	defer segment.Close()
 	var group sync.WaitGroup
@@ -32,24 +50,23 @@ func OnRanks(t testing.TB, ranks int, slow string, program func(workload.Rank)) 
 			err = world.Slow(slow)
 		}
 		if err != nil {
-			t.Fatal(err)
+			return err
 		}
 		device, err := cpu.Open(1)
 		if err != nil {
-			t.Fatal(err)
+			return err
 		}
 		defer device.Close()
+		group.Add(1) // for the program, which a failed world may leave behind
 		group.Go(func() {
-			_ = world.Run(t.Context(), 2*time.Minute, func(context.Context) error {
-				program(workload.Rank{Team: world.NewTeam(device, nil), Stream: device.NewStream()})
-				world.Barrier()
-				return nil
-			}, func(err error) { t.Error(err) })
+			_ = world.Run(ctx, 2*time.Minute, func(ctx context.Context) error {
+				defer group.Done()
+				return program(ctx, world.NewTeam(device, nil))
+			}, func(cause error) { failure = cause })
 		})
 	}
-	if group.Wait(); t.Failed() {
-		t.FailNow()
-	}
+	group.Wait()
+	return failure
 }
 
 // Download returns a dense matrix's values.
