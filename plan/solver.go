@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -53,7 +55,15 @@ type Solution struct {
 	Steps  Schedule `json:"steps"`
 }
 
-// Solve schedules by the method "psg", "greedy", "ilp" or "auto". If the solver is nil or fails,
+// Methods names, for a message, the ways to schedule.
+const Methods = "auto, psg, greedy or ilp"
+
+// IsMethod reports whether a name is one of the [Methods].
+func IsMethod(name string) bool {
+	return slices.Contains(strings.Split(strings.Replace(Methods, " or ", ", ", 1), ", "), name)
+}
+
+// Solve schedules by one of the [Methods]. If the solver is nil or fails,
 // the best schedule so far is kept, with a note.
 func (p Problem) Solve(ctx context.Context, method string, solver Solver, limits Limits) (Solution, error) {
 	if err := p.Check(); err != nil {
@@ -64,8 +74,8 @@ func (p Problem) Solve(ctx context.Context, method string, solver Solver, limits
 		return Solution{Method: method, Steps: p.PSG()}, nil
 	case method == "greedy", method == "auto" && len(p.Costs) >= ilpBelow:
 		return Solution{Method: "greedy", Steps: p.Greedy()}, nil
-	case method != "ilp" && method != "auto":
-		return Solution{}, fmt.Errorf("there is no method %q; choose auto, psg, greedy or ilp", method)
+	case !IsMethod(method):
+		return Solution{}, fmt.Errorf("there is no method %q; choose %s", method, Methods)
 	}
 	steps, solved, err := p.ilp(ctx, solver, limits)
 	found := Solution{Method: "greedy", Steps: steps}
