@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -88,10 +89,13 @@ func finish(commands []*cli.Command) {
 	}
 }
 
+// longFlag finds the one dash that the parser's messages put before a name of several letters.
+var longFlag = regexp.MustCompile(`(no flag|for) -([^\s:]{2})`)
+
 func wrongFlag(c *cli.Context, err error, _ bool) error {
-	plainer := strings.NewReplacer("flag provided but not defined: -", "there is no flag --", "for flag -", "for --",
+	plainer := strings.NewReplacer("flag provided but not defined: -", "there is no flag -", "for flag -", "for -",
 		"timeout: parse error", "timeout: give it a unit, as in 90s or 10m", "warn: parse error", "warn: give it a unit, as in 90s or 10m", ": parse error", "")
-	return usage.Errorf("%s; see %s --help", plainer.Replace(err.Error()), c.Command.HelpName)
+	return usage.Errorf("%s; see %s --help", longFlag.ReplaceAllString(plainer.Replace(err.Error()), "$1 --$2"), c.Command.HelpName)
 }
 
 // needCommand is the action of a command that only groups others.
