@@ -28,6 +28,8 @@ func Check(before, s Settings, given []string) error {
 	if err != nil {
 		return usage.Errorf("--model: %w", err)
 	}
+	// The last layer of these models is as wide as the classes, and has one head. A user's may differ.
+	onlyLast := static && s.Layers == 1 && slices.Contains([]string{"gcn", "sage", "gat"}, s.Model)
 	for _, flag := range given {
 		if !entry.Heeds(flag) {
 			return usage.Errorf("--%s does not apply to --model %s; leave it out", flag, s.Model)
@@ -39,6 +41,7 @@ func Check(before, s Settings, given []string) error {
 		}{
 			{[]string{"horizon", "change", "decoder"}, s.Task == "forecast", "--task forecast"},
 			{[]string{"incremental", "fall-back", "cache-size", "node-batch"}, s.Reuse || static, "--reuse"},
+			{[]string{"width", "heads"}, !onlyLast, "--layers above 1"},
 			{[]string{"fall-back"}, s.Incremental, "--incremental"},
 			{[]string{"fanout"}, s.NodeBatch > 0 || static, "--node-batch"},
 			{[]string{"fanout"}, s.Batch > 0, "--batch"},

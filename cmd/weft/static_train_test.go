@@ -42,7 +42,7 @@ func TestStaticRunsLearnAndResume(t *testing.T) {
 	}
 	for flags, want := range map[string]string{
 		"--sync-every 0": "a number of epochs", "--fanout 3": "only with --batch", "--window 3": "kind of data", "--model tgn": "choose gat, gcn, sage",
-		"--sync-every 2 --late-gradients": "only with --sync-every step",
+		"--sync-every 2 --late-gradients": "only with --sync-every step", "--layers 1": "--width applies only with --layers above 1",
 	} {
 		if o := weft(t, onParts(t, data, strings.Fields(flags)...)...); o.status != 2 || !strings.Contains(o.stderr, want) {
 			t.Errorf("%s: status %d, %s", flags, o.status, o.stderr)
