@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -89,15 +90,24 @@ func (p *profiles) startOne(path string, kind profileKind, first bool) error {
 	}
 	if first {
 		running := profile.Start(kind.mode, profile.ProfilePath(filepath.Dir(path)), profile.NoShutdownHook, profile.Quiet)
-		*p = append(*p, func() error { running.Stop(); return nil })
+		*p = append(*p, func() error { running.Stop(); return checkWritten(path) })
 		return file.Close()
 	}
 	stop, err := kind.start(file)
 	if err != nil {
 		return errors.Join(err, file.Close())
 	}
-	*p = append(*p, func() error { return errors.Join(stop(), file.Close()) })
+	*p = append(*p, func() error { return cmp.Or(stop(), file.Close(), checkWritten(path)) })
 	return nil
+}
+
+// checkWritten stands in for the errors that pkg/profile and the tracer drop.
+func checkWritten(path string) error {
+	info, err := os.Stat(path)
+	if err == nil && info.Size() == 0 {
+		return fmt.Errorf("%s is empty; check that its disk has room", path)
+	}
+	return err
 }
 
 func (p profiles) stop() (err error) {
