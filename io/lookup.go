@@ -81,7 +81,11 @@ func eachRow(ctx context.Context, path, layout string, note func(string), known 
 			if width > 1 && slices.Contains(usualNames["src"], plainName(start[1])) {
 				return rows.Errorf("the second column is %q; start each row with %s", start[1], layout)
 			}
-			note(fmt.Sprintf("%s: the first row, %s, is taken for a header", path, table.List(start)))
+			if name := plainName(start[0]); rows.AtHeader() || name == "" || name == "node" || slices.Contains(usualNames["src"], name) {
+				note(fmt.Sprintf("%s: the first row, %s, is taken for a header", path, table.List(start)))
+			} else {
+				note(fmt.Sprintf("%s: warning: the first row, %s, has no id that the run knows, and is taken for a header; if it is none, correct it", path, table.List(start)))
+			}
 			continue
 		}
 		if err := visit(rows); err != nil {

@@ -84,7 +84,7 @@ func finish(commands []*cli.Command) {
 		if finish(command.Subcommands); command.Subcommands != nil {
 			command.Action, command.Description = needCommand, cmp.Or(command.Description, command.Subcommands[0].Description)
 		} else {
-			command.Flags = append(command.Flags, switchFlag("json", "", "print the result as one JSON object"), switchFlag("quiet", "", "print no progress"))
+			command.Flags = append(command.Flags, switchFlag("json", "", "print the result as one JSON object"), switchFlag("quiet", "", "print no progress, but still warnings"))
 		}
 	}
 }

@@ -32,6 +32,7 @@ func show(c *cli.Context, value any, text func(w io.Writer)) error {
 // A console shows progress on standard error, with a bar if that is a terminal.
 type console struct {
 	quiet, terminal bool
+	echo            bool // another rank says the same
 	bar             *progressbar.ProgressBar
 }
 
@@ -39,8 +40,9 @@ func newConsole(c *cli.Context) *console {
 	return &console{quiet: c.Bool("quiet"), terminal: term.IsTerminal(int(os.Stderr.Fd()))}
 }
 
+// note shows a line. One that is marked as a warning survives --quiet.
 func (c *console) note(text string) {
-	if !c.quiet {
+	if !c.echo && (!c.quiet || strings.Contains(text, "warning: ")) {
 		fmt.Fprintln(os.Stderr, text)
 	}
 }
@@ -56,7 +58,7 @@ func (c *console) step(epoch, done, steps int) {
 
 // progress draws a bar until it is full.
 func (c *console) progress(label string, done, total int) {
-	if c.quiet || !c.terminal {
+	if c.quiet || c.echo || !c.terminal {
 		return
 	}
 	if c.bar == nil {

@@ -68,7 +68,7 @@ func onRanks[T any](c *cli.Context, program rankProgram[T]) (result T, err error
 		return result, once(err)
 	}
 	console := newConsole(c)
-	console.quiet = console.quiet || world.Rank() > 0
+	console.echo = world.Rank() > 0
 	err = world.Run(c.Context, c.Duration("timeout"), func(ctx context.Context) error {
 		station, err := launch.OpenStation(world, deviceOptions(c))
 		if err != nil {

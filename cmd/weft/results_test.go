@@ -138,6 +138,14 @@ func TestTopPartnersAreTheBestOfAllPairs(t *testing.T) {
 	} {
 		weft(t, strings.Fields(strings.Replace(line, "RUN", run, 1))...).expect(2, message)
 	}
+	for first, warnings := range map[string]int{"node_id,dst": 0, "nobody,noone": 1} {
+		for _, flag := range []string{"--nodes", "--pairs"} {
+			o := weft(t, "predict", run, flag, textFile(t, "ids.csv", first, "p4,7"), "--quiet", "-n", "2")
+			if len(o.rows()) < 2 || strings.Count(o.stderr, "\n") != warnings || strings.Count(o.stderr, "warning: the first row") != warnings {
+				t.Errorf("%s below %s: %s", flag, first, o.stderr)
+			}
+		}
+	}
 	weft(t, "predict", run, "--nodes", "p4,07").expect(1, `does not know the id "07"`)
 	weft(t, "predict", run, "--pairs", textFile(t, "pairs.csv", "p4,7", "p4,nobody")).expect(1, `pairs.csv:2: the run does not know the id "nobody"`)
 }
