@@ -182,3 +182,21 @@ func TestScratchOfAKilledJobIsRemoved(t *testing.T) {
 		t.Errorf("got %v, and %v", err, beside)
 	}
 }
+
+func TestAHeldModelOutlastsABetterOne(t *testing.T) {
+	run := &Run{dir: t.TempDir()}
+	store := func(epoch int) error {
+		return run.WriteModel(Arrays{About: epoch, List: []Array{{Name: "w", Values: []float32{float32(epoch)}}}})
+	}
+	if err := store(1); err != nil {
+		t.Fatal(err)
+	}
+	fill, err := run.HoldModel()
+	if err != nil || store(2) != nil {
+		t.Fatal("cannot replace the model", err)
+	}
+	epoch, weights := 0, []float32{0}
+	if err := fill(Arrays{About: &epoch, List: []Array{{Name: "w", Values: weights}}}); err != nil || epoch != 1 || weights[0] != 1 {
+		t.Errorf("got epoch %d and %v, %v", epoch, weights, err)
+	}
+}
