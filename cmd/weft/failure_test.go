@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"fmt"
 	"io"
 	"os"
@@ -146,19 +145,7 @@ func TestSignalsEndAllRanks(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			run := filepath.Join(t.TempDir(), "run")
-			job := command(quick(t, file, "-o", run, "-n", "3", "--epochs", "100000", "--patience", "0", "--timeout", "5s")...)
-			job.Env = append(job.Environ(), asWeft+"=1", noGPU)
-			pipe, err := job.StderrPipe()
-			if err != nil || job.Start() != nil {
-				t.Fatal("cannot start the job", err)
-			}
-			defer func() { _ = job.Process.Kill() }()
-			log := bufio.NewReader(pipe)
-			for line := ""; !strings.HasPrefix(line, "epoch"); {
-				if line, err = log.ReadString('\n'); err != nil {
-					t.Fatal(err)
-				}
-			}
+			job, _, log := endless(t, quick(t, file, "-o", run, "-n", "3", "--timeout", "5s"))
 			weft(t, "train", "-o", run, "--resume").expect(1, "another job is writing")
 			targets := append([]int{job.Process.Pid}, childrenOf(t, job.Process.Pid)...)
 			if c.signal == syscall.SIGINT { // first suspend the whole job for longer than its timeout, which it must survive

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/weftgraph/weft/train"
@@ -75,4 +77,22 @@ func stream(t testing.TB) string {
 // quick returns the arguments of a short training run in a new folder. Later flags win.
 func quick(t testing.TB, input string, more ...string) []string {
 	return append([]string{"train", input, "-o", filepath.Join(t.TempDir(), "run"), "--json", "--width", "16", "--epochs", "2", "--batch", "100"}, more...)
+}
+
+// endless starts a training that will not finish. It returns after the first epoch, with the log so far and the rest.
+func endless(t *testing.T, args []string) (job *exec.Cmd, before string, log *bufio.Reader) {
+	job = command(append(args, "--epochs", "100000", "--patience", "0")...)
+	job.Env = append(job.Environ(), asWeft+"=1", noGPU)
+	pipe, err := job.StderrPipe()
+	if err != nil || job.Start() != nil {
+		t.Fatal("cannot start the job", err)
+	}
+	t.Cleanup(func() { _ = job.Process.Kill() })
+	log = bufio.NewReader(pipe)
+	for line := ""; !strings.HasPrefix(line, "epoch"); before += line {
+		if line, err = log.ReadString('\n'); err != nil {
+			t.Fatal(err, before)
+		}
+	}
+	return job, before, log
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"io"
 	"net"
 	"net/http"
@@ -54,21 +53,8 @@ func TestProfilesNameKernelsAndStages(t *testing.T) {
 func TestLiveProfilesAndThoseOfAStoppedJob(t *testing.T) {
 	t.Parallel()
 	file, run := stream(t), filepath.Join(t.TempDir(), "run")
-	job := command(quick(t, file, "-o", run, "-n", "2", "--epochs", "100000", "--patience", "0", "--pprof", "0", "--profile", "cpu")...)
-	job.Env = append(job.Environ(), asWeft+"=1", noGPU)
-	pipe, err := job.StderrPipe()
-	if err != nil || job.Start() != nil {
-		t.Fatal("cannot start the job", err)
-	}
-	defer func() { _ = job.Process.Kill() }()
-	log := bufio.NewReader(pipe)
-	var addresses []string
-	for line := ""; !strings.HasPrefix(line, "epoch"); {
-		if line, err = log.ReadString('\n'); err != nil {
-			t.Fatal(err)
-		}
-		addresses = append(addresses, regexp.MustCompile(`http://127\.0\.0\.1:\d+/debug/pprof/`).FindAllString(line, 1)...)
-	}
+	job, before, log := endless(t, quick(t, file, "-o", run, "-n", "2", "--pprof", "0", "--profile", "cpu"))
+	addresses := regexp.MustCompile(`http://127\.0\.0\.1:\d+/debug/pprof/`).FindAllString(before, -1)
 	if len(addresses) != 2 || addresses[0] == addresses[1] {
 		t.Fatalf("the addresses are %v", addresses)
 	}
