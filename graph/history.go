@@ -82,15 +82,13 @@ func countStarts(starts []int, lists ...[]int32) {
 
 func pairKey(dst int32, event int) uint64 { return uint64(dst)<<32 | uint64(event) }
 
-// below returns how many of the sorted values are less than limit.
+// below returns how many of the sorted values are less than limit. None may have its top bit set.
+// It has no branch that depends on them, since a processor would guess half of those wrongly.
 func below[T int32 | uint64](sorted []T, limit T) int {
-	low, high := 0, len(sorted)
-	for low < high {
-		if middle := (low + high) >> 1; sorted[middle] < limit {
-			low = middle + 1
-		} else {
-			high = middle
-		}
+	low := 0
+	for left := len(sorted); left > 0; left >>= 1 {
+		less := int(int64(sorted[low+left>>1]-limit) >> 63) // −1 or 0
+		low += (left + 1) >> 1 & less
 	}
 	return low
 }

@@ -3,7 +3,7 @@
 
 #define LANES 8
 #define TILE_VECTORS 2
-#define TARGET __attribute__((target("avx2,fma")))
+#define TARGET __attribute__((target("avx2,fma,prfchw")))
 #define LOAD_FIRST(p, n) _mm256_maskload_ps(p, (__m256i)(lane_numbers() < (n)))
 #define CLAMP(v, low, high) _mm256_min_ps(high, _mm256_max_ps(low, v))
 #define SQUARE_ROOT(v) _mm256_sqrt_ps(v)

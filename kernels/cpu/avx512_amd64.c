@@ -5,7 +5,7 @@
 #define LANES 16
 #define TILE_VECTORS 4
 #ifndef WEFT_EMULATE_AVX512
-#define TARGET __attribute__((target("avx512f,fma")))
+#define TARGET __attribute__((target("avx512f,fma,prfchw")))
 #define LOAD_FIRST(p, n) _mm512_maskz_loadu_ps((1u << (n)) - 1, p)
 #define STORE_FIRST(p, v, n) _mm512_mask_storeu_ps(p, (1u << (n)) - 1, v)
 #define CLAMP(v, low, high) _mm512_min_ps(high, _mm512_max_ps(low, v))

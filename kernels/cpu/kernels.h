@@ -8,6 +8,7 @@
 #include "vector.h"
 
 #include "rows.h"
+#include "matmul_thin.h"
 #include "matmul.h"
 #include "pointwise.h"
 #include "dropout.h"

@@ -1,8 +1,8 @@
 // The matrix product, after Goto and van de Geijn: a tile of C stays in registers, a packed panel
 // of B in the first-level cache, and a block of A in the second.
 //
-// Each element of C is one chain of multiply-adds in the order of k, wherever its tile, block or
-// thread lies. So a row's result does not depend on the other rows, nor on the thread count.
+// The order of an element's sum depends only on its column and the product's width and depth, wherever its
+// tile, block or thread lies. So a row's result does not depend on the other rows, nor on the thread count.
 
 enum {
 	TILE_ROWS = 6,
@@ -11,7 +11,7 @@ enum {
 	BLOCK_COLS = 320,
 	BLOCK_DEPTH = TILE_COLS <= 16 ? 256 : 128,
 };
-_Static_assert(BLOCK_COLS * BLOCK_DEPTH <= WEFT_SCRATCH, "the packed block must fit");
+_Static_assert(BLOCK_COLS * BLOCK_DEPTH + LANES / 2 * FRINGE_DEPTH <= WEFT_SCRATCH, "the packed block must fit");
 
 typedef struct {
 	const float *a, *panel;
@@ -20,14 +20,14 @@ typedef struct {
 	i64 a_stride, start_stride, c_stride, rows, cols, depth;
 } tile;
 
-// One tile, of a constant number of vectors. A is read where it lies, transposed or not.
+// One tile, of constant numbers of rows and vectors. A is read where it lies, transposed or not.
 // Rows past the edge repeat the last one and are not stored.
-INLINE void multiply_tile(const tile *t, const int vectors, const bool transposed, const bool whole) {
+INLINE void multiply_tile(const tile *t, const int height, const int vectors, const bool transposed, const bool whole) {
 	const int last = whole ? LANES : t->cols - (vectors - 1) * LANES;
-	const i64 rows = whole ? TILE_ROWS : t->rows;
+	const i64 rows = whole ? height : t->rows;
 	const float *a[TILE_ROWS];
 	vec sums[TILE_ROWS][TILE_VECTORS];
-	UNROLLED for (int i = 0; i < TILE_ROWS; i++) {
+	UNROLLED for (int i = 0; i < height; i++) {
 		i64 from = whole ? i : least(i, rows - 1);
 		a[i] = transposed ? t->a + from : t->a + from * t->a_stride;
 		UNROLLED for (int v = 0; v < vectors; v++) {
@@ -39,34 +39,32 @@ INLINE void multiply_tile(const tile *t, const int vectors, const bool transpose
 	const vec *b = (const vec *)t->panel;
 	const i64 depth = t->depth, a_stride = t->a_stride;
 	_Pragma("GCC unroll 4") for (i64 k = 0; k < depth; k++, b += vectors) {
-		UNROLLED for (int i = 0; i < TILE_ROWS; i++) {
+		UNROLLED for (int i = 0; i < height; i++) {
 			float x = a[i][transposed ? k * a_stride : k];
 			UNROLLED for (int v = 0; v < vectors; v++) sums[i][v] += x * b[v];
 		}
 	}
 	float *c = t->c;
 	const i64 stride = t->c_stride;
-	UNROLLED for (int i = 0; i < TILE_ROWS; i++) {
+	UNROLLED for (int i = 0; i < height; i++) {
 		if (i >= rows) break;
 		UNROLLED for (int v = 0; v < vectors; v++) set(c + i * stride + v * LANES, sums[i][v], v == vectors - 1 ? last : LANES);
 	}
 }
 
+// Neither loop may be left early, or the compiler makes one copy of the tile, with no constants.
 INLINE void multiply_any_tile(const tile *t, const bool transposed) {
-	if (t->rows == TILE_ROWS && t->cols == TILE_COLS) return multiply_tile(t, TILE_VECTORS, transposed, true);
+	const i64 rows = t->rows, whole = t->cols == TILE_COLS && rows % 2 == 0, across = ceil_div(t->cols, LANES);
+	UNROLLED for (int height = TILE_ROWS; height > 0; height -= 2) {
+		if (whole && rows == height) multiply_tile(t, height, TILE_VECTORS, transposed, true);
+	}
 	UNROLLED for (int vectors = 1; vectors <= TILE_VECTORS; vectors++) {
-		if (t->cols <= vectors * LANES) return multiply_tile(t, vectors, transposed, false);
+		if (!whole && across == vectors) multiply_tile(t, TILE_ROWS, vectors, transposed, false);
 	}
 }
 
 static TARGET __attribute__((noinline)) void transposed_tile(const tile *t) { multiply_any_tile(t, true); }
 static TARGET __attribute__((noinline)) void direct_tile(const tile *t) { multiply_any_tile(t, false); }
-
-#ifdef __clang__
-#define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
-#else
-#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (int __attribute__((vector_size(16)))){__VA_ARGS__})
-#endif
 
 INLINE void transpose_4x4(float *to, i64 to_stride, const float *from, i64 from_stride) {
 	quad r[4];
@@ -108,6 +106,10 @@ static TARGET void multiply_part(const weft_mat_mul_op *op, range rows, range co
 	float *packed_b = scratch;
 	const i64 depth = op->trans_a ? op->a.rows : op->a.cols;
 	const i64 blocks = depth ? ceil_div(depth, BLOCK_DEPTH) : 1;
+	const i64 fringe = op->trans_a ? 0 : op->c.cols - cols.to;
+	float *packed_fringe = scratch + BLOCK_COLS * BLOCK_DEPTH;
+	pack_fringe(packed_fringe, op, cols.to, fringe);
+	if (cols.to == 0) multiply_fringe(op, rows, 0, packed_fringe);
 	tile t = {.a_stride = op->a.stride, .c_stride = op->c.stride};
 	for (i64 j0 = cols.from; j0 < cols.to; j0 += BLOCK_COLS) {
 		const i64 j1 = least(cols.to, j0 + BLOCK_COLS);
@@ -119,6 +121,7 @@ static TARGET void multiply_part(const weft_mat_mul_op *op, range rows, range co
 			pack_b(packed_b, op->trans_b ? row(op->b, j0) + k : row(op->b, k) + j0, op->b.stride, op->trans_b, t.depth, j1 - j0);
 			for (i64 i0 = rows.from; i0 < rows.to; i0 += BLOCK_ROWS) {
 				const i64 i1 = least(rows.to, i0 + BLOCK_ROWS);
+				if (fringe && j0 == 0 && block == 0) multiply_fringe(op, (range){i0, i1}, cols.to, packed_fringe);
 				for (i64 j = j0; j < j1; j += TILE_COLS) {
 					t.cols = least(TILE_COLS, j1 - j), t.panel = packed_b + (j - j0) * t.depth;
 					for (i64 i = i0; i < i1; i += TILE_ROWS) {
@@ -133,29 +136,20 @@ static TARGET void multiply_part(const weft_mat_mul_op *op, range rows, range co
 	}
 }
 
-// Aᵀ·B for a B of very few columns, as in the weight gradient of a narrow input. A tile would be
-// nearly all padding, so each column of C is a weighted sum of A's rows.
-static TARGET void multiply_narrow(const weft_mat_mul_op *op, range rows, float *scratch) {
-	mixture m;
-	for (i64 j = 0; j < op->c.cols; j++) {
-		for (i64 i = rows.from; i < rows.to; i++) scratch[i - rows.from] = row(op->c, i)[j];
-		mix_begin(&m, scratch, rows.to - rows.from, true);
-		for (i64 k = 0; k < op->a.rows; k++) mix(&m, row(op->b, k)[j], row(op->a, k) + rows.from);
-		mix_end(&m);
-		for (i64 i = rows.from; i < rows.to; i++) row(op->c, i)[j] = scratch[i - rows.from];
-	}
-}
-
 INLINE void mat_mul(const weft_mat_mul_op *op, weft_share share) {
+	const i64 depth = op->trans_a ? op->a.rows : op->a.cols, fringe = op->c.cols % LANES;
 	if (op->trans_a && op->accumulate && op->c.cols <= 3 && op->batch <= 1 && op->c.rows <= WEFT_SCRATCH)
 		return multiply_narrow(op, share_of(share, op->c.rows, LANES), share.scratch);
 	range rows = {0, op->c.rows}, cols = {0, op->c.cols};
 	if (rows.to >= cols.to || !op->trans_a) rows = share_of(share, rows.to, TILE_ROWS);
 	else cols = share_of(share, cols.to, TILE_COLS);
 	if (rows.from == rows.to) return;
+	const bool shallow = !op->trans_a && 0 < depth && depth <= SHALLOW && cols.to <= WEFT_SCRATCH / SHALLOW - LANES;
+	if (!op->trans_a && fringe <= LANES / 2 && depth >= 4 * LANES && depth <= FRINGE_DEPTH) cols.to -= fringe;
 	weft_mat_mul_op one = *op;
 	do {
-		multiply_part(&one, rows, cols, share.scratch);
+		if (shallow) multiply_shallow(&one, rows, share.scratch);
+		else multiply_part(&one, rows, cols, share.scratch);
 		one.a.at += op->step_a, one.b.at += op->step_b, one.c.at += op->step_c;
 	} while (--one.batch > 0);
 }

@@ -53,30 +53,44 @@ INLINE void layer_norm_grad(const weft_layer_norm_grad_op *op, weft_share share)
 	}
 }
 
-// What is left of LANES phases, turns·gap, after the nearest whole turn.
-INLINE vec reduce_phases(const double *turns, double gap) {
-	typedef double wide __attribute__((vector_size(8 * LANES), aligned(8), may_alias));
-	const double shift = 0x1.8p52; // adding it rounds to an integer
-	wide phase = *(const wide *)turns * gap;
-	return __builtin_convertvector(phase - ((phase + shift) - shift), vec);
-}
-
 INLINE i64 ticks(const float *words) {
 	i64 time;
 	memcpy(&time, words, sizeof time);
 	return time;
 }
 
+// A phase is an integer count of 2⁻³² turns, so whole turns fall away as it overflows. A gap is cut
+// into digits, and what one unit of a digit adds to a phase into an integer and a small rest.
+enum { DIGIT_BITS = 30, DIGITS = 3, CODE_COLS = 1024 };
+typedef struct {
+	uvec whole[CODE_COLS / LANES];
+	vec rest[CODE_COLS / LANES];
+} phase_rates;
+
+INLINE uvec phases(const phase_rates *rates, i64 v, unsigned digit) {
+	return rates->whole[v] * digit + (uvec)__builtin_convertvector(rates->rest[v] * (float)digit, ivec);
+}
+
 INLINE void time_code(const weft_time_code_op *op, weft_share share) {
-	const i64 cols = op->out.cols, whole = cols - cols % LANES;
-	double last[LANES] = {0};
-	memcpy(last, op->turns.at + whole, (cols - whole) * sizeof(double));
-	EACH_ROW(i, share, op->out.rows) {
-		const double gap = ticks(row(op->later, i)) - (op->earlier.cols ? ticks(row(op->earlier, i)) : 0);
-		for (i64 first = 0; first < cols; first += 1024) { // two short chains of dependent steps overlap better than a long one
-			const i64 some = least(1024, cols - first);
-			EACH_VECTOR(j, n, some, set(share.scratch + j, reduce_phases(n == LANES ? op->turns.at + first + j : last, gap), LANES));
-			EACH_VECTOR(j, n, some, set(row(op->out, i) + first + j, cosine(get(share.scratch + j, LANES)), n));
+	phase_rates *rates = (phase_rates *)share.scratch;
+	uvec *sums = (uvec *)(rates + DIGITS);
+	for (i64 first = 0; first < op->out.cols; first += CODE_COLS) {
+		const i64 cols = least(CODE_COLS, op->out.cols - first), vectors = ceil_div(cols, LANES);
+		for (i64 j = 0; j < vectors * LANES; j++) {
+			double turns = j < cols ? op->turns.at[first + j] : 0;
+			for (int d = 0; d < DIGITS; d++, turns *= 1 << DIGIT_BITS) {
+				const double units = (turns -= rint(turns)) * 0x1p32;
+				rates[d].whole[j / LANES][j % LANES] = (i64)rint(units), rates[d].rest[j / LANES][j % LANES] = units - rint(units);
+			}
+		}
+		EACH_ROW(i, share, op->out.rows) {
+			const i64 gap = llabs(ticks(row(op->later, i)) - (op->earlier.cols ? ticks(row(op->earlier, i)) : 0)), mask = (1 << DIGIT_BITS) - 1;
+			float *out = row(op->out, i) + first;
+			claim(out + 2 * op->out.stride, cols);
+			for (i64 v = 0; v < vectors; v++) sums[v] = phases(rates, v, gap & mask);
+			for (i64 d = 1, left = gap >> DIGIT_BITS; left > 0; d++, left >>= DIGIT_BITS)
+				for (i64 v = 0; v < vectors; v++) sums[v] += phases(rates + d, v, left & mask);
+			EACH_VECTOR(j, n, cols, set(out + j, cosine(0x1p-32f * __builtin_convertvector((ivec)sums[j / LANES], vec)), n));
 		}
 	}
 }

@@ -30,14 +30,7 @@ INLINE void mix_columns(const mixture *m, i64 j, const int vectors, int n) {
 }
 
 static TARGET void mix_end(mixture *m) {
-	i64 j = 0;
-	for (; j + 8 * LANES <= m->cols; j += 8 * LANES) mix_columns(m, j, 8, LANES);
-	const int left = ceil_div(m->cols - j, LANES), n = m->cols - j - (left - 1) * LANES;
-	UNROLLED for (int vectors = 1; vectors <= 8; vectors++) {
-		if (vectors != left) continue;
-		if (n == LANES) mix_columns(m, j, vectors, LANES);
-		else mix_columns(m, j, vectors, n);
-	}
+	EACH_BLOCK(j, vectors, n, m->cols, mix_columns(m, j, vectors, n));
 	m->count = 0, m->accumulate = true;
 }
 
@@ -100,19 +93,33 @@ INLINE range share_of_segments(weft_share share, weft_indices starts) {
 #define EACH_SEGMENT(i, share, starts) \
 	for (i64 i = share_of_segments(share, starts).from, i##_end = share_of_segments(share, starts).to; i < i##_end; i++)
 
+// out += Σ weights[i]·in[i] over all rows, for a constant number of vectors of which the last holds n floats.
+INLINE void sum_columns(float *out, const float *in, i64 stride, i64 rows, const weft_matrix *weights, const int vectors, int n) {
+	vec sums[8];
+	UNROLLED for (int v = 0; v < vectors; v++) sums[v] = get(out + v * LANES, v == vectors - 1 ? n : LANES);
+	for (i64 i = 0; i < rows; i++, in += stride) {
+		const float weight = weights ? *row(*weights, i) : 1;
+		UNROLLED for (int v = 0; v < vectors; v++) sums[v] += weight * get(in + v * LANES, v == vectors - 1 ? n : LANES);
+	}
+	UNROLLED for (int v = 0; v < vectors; v++) set(out + v * LANES, sums[v], v == vectors - 1 ? n : LANES);
+}
+
+// out += the sum of some columns of all rows, each times its entry in a column of weights, if there is one.
+INLINE void sum_rows(float *out, weft_matrix in, range cols, const weft_matrix *weights) {
+	const i64 count = cols.to - cols.from, rows = count > 8 * LANES ? 16 : in.rows; // few enough at once for the prefetcher to follow
+	for (i64 first = 0; first < in.rows; first += rows) {
+		const weft_matrix by = {.at = weights ? row(*weights, first) : NULL, .stride = weights ? weights->stride : 0};
+		EACH_BLOCK(j, vectors, n, count, sum_columns(out + j, row(in, first) + cols.from + j, in.stride, least(rows, in.rows - first), weights ? &by : NULL, vectors, n));
+	}
+}
+
 INLINE void column_sum(const weft_column_sum_op *op, weft_share share) {
 	const range cols = share_of(share, op->in.cols, 2 * LANES);
 	if (op->in.cols == 1 && cols.from < cols.to) { // a logit's bias, whose terms nearly cancel
 		double sum = 0;
 		for (i64 i = 0; i < op->in.rows; i++) sum += *row(op->in, i);
 		*op->out.at += sum;
-		return;
+	} else {
+		sum_rows(op->out.at + cols.from, op->in, cols, NULL);
 	}
-	mixture m;
-	mix_begin(&m, op->out.at + cols.from, cols.to - cols.from, true);
-	for (i64 i = 0; i < op->in.rows; i++) {
-		mix(&m, 1, row(op->in, i) + cols.from);
-		if (i % 8 == 7) mix_end(&m); // few enough rows at once for the prefetcher to follow
-	}
-	mix_end(&m);
 }

@@ -6,44 +6,37 @@ INLINE float entry_weight(const weft_sparse *s, i64 j) {
 
 #define EACH_ENTRY(j, s, i) for (i64 j = (s).starts.at[i], j##_end = (s).starts.at[(i) + 1]; j < j##_end; j++)
 
-// One block of eight whole vectors, summed straight from the sparse matrix. It is the hot loop of a graph convolution.
-INLINE void sum_block(const weft_segment_sum_op *op, i64 i, i64 first) {
+// Some columns of a row: a constant number of vectors, of which the last holds n floats. It is the hot loop of a graph convolution.
+INLINE void sum_block(const weft_segment_sum_op *op, i64 i, i64 first, const bool plain, const int vectors, int n) {
 	float *out = row(op->out, i) + first;
+	const float *table = op->in.at + first;
 	vec sums[8];
-	UNROLLED for (int v = 0; v < 8; v++) sums[v] = op->accumulate ? get(out + v * LANES, LANES) : splat(0);
+	UNROLLED for (int v = 0; v < vectors; v++) sums[v] = op->accumulate ? get(out + v * LANES, v == vectors - 1 ? n : LANES) : splat(0);
 	EACH_ENTRY(j, op->by, i) {
-		const float *in = row(op->in, op->by.rows.at[j]) + first, weight = entry_weight(&op->by, j);
-		UNROLLED for (int v = 0; v < 8; v++) sums[v] += weight * get(in + v * LANES, LANES);
+		const float *in = table + op->by.rows.at[j] * op->in.stride, weight = plain ? op->by.weights.at[j] : entry_weight(&op->by, j);
+		UNROLLED for (int v = 0; v < vectors; v++) sums[v] += weight * get(in + v * LANES, v == vectors - 1 ? n : LANES);
 	}
-	UNROLLED for (int v = 0; v < 8; v++) set(out + v * LANES, sums[v], LANES);
+	UNROLLED for (int v = 0; v < vectors; v++) set(out + v * LANES, sums[v], v == vectors - 1 ? n : LANES);
 }
 
-// Rows of at most one vector, such as logits.
-INLINE void sum_narrow(const weft_segment_sum_op *op, weft_share share) {
-	const int n = op->out.cols;
+INLINE void sum_segments(const weft_segment_sum_op *op, weft_share share, const bool plain) {
+	const i64 cols = op->out.cols;
+	if (cols <= LANES) { // such as logits
+		EACH_SEGMENT(i, share, op->by.starts) sum_block(op, i, 0, plain, 1, cols);
+		return;
+	}
+	const bool far = op->in.rows * cols > (1 << 20); // the rows will not be in a cache
 	EACH_SEGMENT(i, share, op->by.starts) {
-		vec sum = op->accumulate ? get(row(op->out, i), n) : splat(0);
-		EACH_ENTRY(j, op->by, i) sum += entry_weight(&op->by, j) * get(row(op->in, op->by.rows.at[j]), n);
-		set(row(op->out, i), sum, n);
+		if (far && i + 1 < i_end) EACH_ENTRY(j, op->by, i + 1) foresee(row(op->in, op->by.rows.at[j]), cols);
+		if (op->accumulate && op->by.starts.at[i] == op->by.starts.at[i + 1]) continue;
+		claim(row(op->out, i + 4), cols);
+		EACH_BLOCK(j, vectors, n, cols, sum_block(op, i, j, plain, vectors, n));
 	}
 }
 
 INLINE void segment_sum(const weft_segment_sum_op *op, weft_share share) {
-	if (op->out.cols <= LANES) return sum_narrow(op, share);
-	const i64 cols = op->out.cols, whole = cols - cols % (8 * LANES);
-	const bool far = op->in.rows * cols > (1 << 20); // the rows will not be in a cache
-	mixture m;
-	EACH_SEGMENT(i, share, op->by.starts) {
-		if (far && i + 1 < i_end)
-			EACH_ENTRY(j, op->by, i + 1)
-				for (i64 c = 0; c < cols; c += 16) __builtin_prefetch(row(op->in, op->by.rows.at[j]) + c);
-		if (op->accumulate && op->by.starts.at[i] == op->by.starts.at[i + 1]) continue;
-		for (i64 first = 0; first < whole; first += 8 * LANES) sum_block(op, i, first);
-		if (whole == cols) continue;
-		mix_begin(&m, row(op->out, i) + whole, cols - whole, op->accumulate);
-		EACH_ENTRY(j, op->by, i) mix(&m, entry_weight(&op->by, j), row(op->in, op->by.rows.at[j]) + whole);
-		mix_end(&m);
-	}
+	if (op->by.weights.cols && !op->by.places.cols) sum_segments(op, share, true);
+	else sum_segments(op, share, false);
 }
 
 INLINE void segment_max(const weft_segment_max_op *op, weft_share share) {

@@ -1,5 +1,6 @@
 // Vectors, loops over them, and the functions of a vector that kernels need.
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "cpu.h"
@@ -47,11 +48,31 @@ INLINE range share_of(weft_share share, i64 n, i64 unit) {
 		} \
 	} while (0)
 
+// Runs the body for each block of a row that fits the registers: j is its first column, vectors is
+// a constant of at most eight, and n is the length of the last of them.
+#define EACH_BLOCK(j, vectors, n, cols, ...) \
+	do { \
+		i64 j = 0; \
+		for (; j + 8 * LANES <= (cols); j += 8 * LANES) { \
+			const int vectors = 8, n = LANES; \
+			__VA_ARGS__; \
+		} \
+		UNROLLED for (int vectors = 1; vectors <= 8; vectors++) { \
+			const int n = (cols) - j - (vectors - 1) * LANES; \
+			if (0 < n && n <= LANES) __VA_ARGS__; \
+		} \
+	} while (0)
+
 INLINE vec splat(float x) { return x - (vec){0}; }
 
 // Asks for floats that will be read soon.
 INLINE void foresee(const float *floats, i64 count) {
 	for (i64 j = 0; j < count; j += 16) __builtin_prefetch(floats + j);
+}
+
+// Asks for floats that will be written soon, which another core may hold.
+INLINE void claim(float *floats, i64 count) {
+	for (i64 j = 0; j < count; j += 16) __builtin_prefetch(floats + j, 1);
 }
 
 // Keeps a vector that is used twice in a register, where the compiler would load it twice.
@@ -105,14 +126,32 @@ INLINE void set(float *p, vec v, int n) {
 #endif
 }
 
-INLINE float total(vec v) {
+#ifdef __clang__
+#define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (int __attribute__((vector_size(16)))){__VA_ARGS__})
+#endif
+
+INLINE quad folded(vec v) {
 	union {
 		vec whole;
 		quad quads[LANES / 4];
 	} u = {v};
 	quad q = u.quads[0];
 	UNROLLED for (int i = 1; i < LANES / 4; i++) q += u.quads[i];
+	return q;
+}
+
+INLINE float total(vec v) {
+	const quad q = folded(v);
 	return (q[0] + q[2]) + (q[1] + q[3]);
+}
+
+// The total of each, to the bit, in half the time.
+INLINE quad totals(vec one, vec two, vec three, vec four) {
+	const quad a = folded(one), b = folded(two), c = folded(three), d = folded(four);
+	const quad ab = SHUFFLE(a, b, 0, 1, 4, 5) + SHUFFLE(a, b, 2, 3, 6, 7), cd = SHUFFLE(c, d, 0, 1, 4, 5) + SHUFFLE(c, d, 2, 3, 6, 7);
+	return SHUFFLE(ab, cd, 0, 2, 4, 6) + SHUFFLE(ab, cd, 1, 3, 5, 7);
 }
 
 INLINE vec square_root(vec v) {

@@ -19,7 +19,7 @@ var flat = [][]int{{0, 5}, {1, 1}, {3, 7}, {7, 16}, {13, 100}, {5, 131}}
 
 var products = [][]int{
 	{0, 4, 3}, {4, 5, 0}, {1, 1, 1}, {5, 7, 3}, {6, 16, 8}, {13, 1, 40}, {70, 3, 60}, {7, 100, 9}, {19, 57, 33},
-	{80, 21, 5}, {3, 333, 6}, {9, 18, 530},
+	{80, 21, 5}, {3, 333, 6}, {9, 18, 530}, {10, 37, 2}, {8, 70, 4}, {77, 36, 67}, {14, 331, 65},
 }
 
 var table = []row{
@@ -216,6 +216,13 @@ func timeCode(b *bench, size []int) {
 			times[i] -= 1 << 60
 		}
 		forward(b, k.TimeCode{Out: b.out(rows, cols).Matrix, Later: k.Words(upload(b, times[:rows], 1)), Turns: op.Turns})
+		for i := range times { // in nanoseconds, up to a century
+			times[i] = times[i]<<(10+i%25) + int64(i)
+		}
+		for j := range turns {
+			turns[j] /= 1e9
+		}
+		forward(b, k.TimeCode{Out: b.out(rows, cols).Matrix, Later: k.Words(upload(b, times[rows:], 1)), Turns: upload(b, turns, cols)})
 	}
 }
 

@@ -16,10 +16,11 @@ type batch struct {
 	events []int32   // this rank's
 
 	nodes  []int32 // the distinct ones to read, as they first occur
-	levels []level // the first has the sources, the destinations, then the negatives
+	levels []level // the first has the sources, the destinations, then the negatives, of which one stands for all unknown ones
 	mixing mixing
 
 	sources []int32 // each pair's source among the roots: true pairs, then false ones
+	targets []int32 // each pair's other end, among the roots after the sources; empty if those are in order
 	pairs   []float32
 	idle    []float32
 
@@ -125,10 +126,11 @@ func (s *sampler) sample(number int, b *batch) {
 		}
 	}
 	s.findRoots(b)
+	s.describePairs(b)
+	s.mergeUnknown(b)
 	s.findLevels(b)
 	s.findWrites(b, &s.writes[number%(s.pass.lag+1)])
 	s.mitigate(b)
-	s.describePairs(b)
 	s.findLabelled(b)
 	var arriving []write
 	if number >= s.pass.lag {

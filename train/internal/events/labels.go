@@ -149,7 +149,7 @@ type classInputs struct {
 
 func (w *Workload) loadLabelled(b *batch, feed *nn.Feed) (in classInputs) {
 	if l, k := w.sampler.labels, &b.labelled; l != nil {
-		in = classInputs{feed.Index(k.roots, 3*len(b.events)), w.tape.Constant(feed.Floats(k.votes, l.votes())), feed.Rows(k.classes)}
+		in = classInputs{feed.Index(k.roots, len(b.levels[0].roots)), w.tape.Constant(feed.Floats(k.votes, l.votes())), feed.Rows(k.classes)}
 	}
 	return in
 }

@@ -56,6 +56,30 @@ func (s *sampler) findRoots(b *batch) {
 	}
 }
 
+// mergeUnknown keeps one of the negatives that have no past, since no model can tell them apart.
+func (s *sampler) mergeUnknown(b *batch) {
+	if b.targets = b.targets[:0]; s.stream.NodeFeatures.Width > 0 || s.needs.idle {
+		return
+	}
+	roots, events, standIn := b.levels[0].roots, len(b.events), -1
+	kept := roots[:events]
+	for _, r := range roots[events:] {
+		at := len(kept)
+		if r.role == 2 && !s.history.Seen(r.node, max(int(r.horizon), b.span.From)) {
+			if standIn < 0 {
+				standIn = at
+			}
+			at = standIn
+		}
+		if b.targets = append(b.targets, int32(at-events)); at == len(kept) {
+			kept = append(kept, r)
+		}
+	}
+	if b.levels[0].roots = kept; len(kept) == len(roots) {
+		b.targets = b.targets[:0]
+	}
+}
+
 // findLevels starts from the first level's roots, and lists the batch's nodes.
 func (s *sampler) findLevels(b *batch) {
 	s.place.Reset()

@@ -9,10 +9,10 @@ import (
 
 // inputs are those of a step that the model does not get through its roots or its mail.
 type inputs struct {
-	sources  nn.Index
-	pairs    nn.Tensor
-	mixing   *nn.Adjacency
-	labelled classInputs
+	sources, targets nn.Index
+	pairs            nn.Tensor
+	mixing           *nn.Adjacency
+	labelled         classInputs
 }
 
 // load feeds a batch to the model.
@@ -23,10 +23,19 @@ func (w *Workload) load(b *batch, feed *nn.Feed) inputs {
 		Times: w.tape.Constant(feed.Times(b.mail.times)), EdgeFeatures: w.edgeFeatures(b, feed, b.mail.events), Ones: w.onesOf(feed, len(b.mail.to)),
 	}
 	in := inputs{sources: feed.Index(b.sources, len(b.events)), pairs: w.loadPairs(b, feed), labelled: w.loadLabelled(b, feed)}
+	if len(b.targets) > 0 {
+		in.targets = feed.Index(b.targets, len(b.levels[0].roots)-len(b.events))
+	}
 	if m := &b.mixing; len(m.starts) > 0 {
 		in.mixing = feed.Edges(m.starts, m.places, m.weights, len(b.nodes))
 	}
 	return in
+}
+
+// scorePairs returns the logits of a batch's events and negatives, from its roots' vectors.
+func (w *Workload) scorePairs(z nn.Tensor, b *batch, in inputs) nn.Tensor {
+	events := len(b.events)
+	return w.model.Score(z.Rows(0, events).Expand(in.sources), z.Rows(events, len(b.levels[0].roots)).Expand(in.targets), in.pairs)
 }
 
 func (w *Workload) loadRoots(b *batch, feed *nn.Feed) {

@@ -48,8 +48,7 @@ func (s *serial) step(span plan.Span, epoch int, version [][]float32) (logits []
 	for i, place := range b.mail.to {
 		next[b.nodes[place]] = mail[i*width:][:width]
 	}
-	z, n := s.model.Embed(state, &s.roots[0]), span.Len()
-	scores := s.model.Score(z.Rows(0, n).Expand(in.sources), z.Rows(n, 3*n), in.pairs)
+	scores := s.scorePairs(s.model.Embed(state, &s.roots[0]), b, in)
 	if kernels.Run(s.Stream, kernels.Sum{Out: s.loss}); epoch > 0 {
 		s.differentiate(s.loss, outputs{links: scores}, b, nil)
 	}

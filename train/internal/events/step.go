@@ -157,8 +157,8 @@ func (w *Workload) run(number int, use func(outputs, *batch)) {
 	if in.mixing != nil {
 		state = state.Over(in.mixing, nn.BySum)
 	}
-	z, events := w.model.Embed(state, &w.roots[0]), len(b.events)
-	out := outputs{links: w.model.Score(z.Rows(0, events).Expand(in.sources), z.Rows(events, 3*events), in.pairs)}
+	z := w.model.Embed(state, &w.roots[0])
+	out := outputs{links: w.scorePairs(z, b, in)}
 	if w.classifier != nil {
 		out.classes, out.truth = w.classLogits(z.Gather(in.labelled.roots), in.labelled.votes), in.labelled.classes
 	}
