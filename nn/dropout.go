@@ -28,10 +28,7 @@ func (x Tensor) Dropout(share float64, keys Keys, salt uint32) Tensor {
 
 // DropEdges is [Tensor.Dropout] for the coefficients of some edges, with a key for each.
 func (t *Tape) DropEdges(a *Adjacency, share float64, keys Keys, salt uint32) *Adjacency {
-	dropped := keep(t, *a)
-	dropped.by.Weights = t.Constant(a.by.Weights).Dropout(share, keys, salt).value
-	dropped.transpose.Weights = dropped.by.Weights
-	return dropped
+	return keep(t, a.weighted(t.Constant(a.by.Weights).Dropout(share, keys, salt).value))
 }
 
 type dropoutStep struct {

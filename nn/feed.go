@@ -28,6 +28,7 @@ type Segments struct {
 type Feed struct {
 	staging              *kernels.Staging
 	starts, list, owners []int32
+	weights              []float32
 	adjacencies          pile.Pile[Adjacency]
 }
 

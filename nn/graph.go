@@ -30,7 +30,16 @@ type Aggregator struct {
 }
 
 // An Adjacency is the edges among a tensor's rows, with what each multiplies its message by.
-type Adjacency struct{ by, transpose kernels.Sparse }
+type Adjacency struct {
+	by, transpose kernels.Sparse
+	places        kernels.Index // of the transpose's entries in by
+}
+
+// weighted returns the same edges with weights that are computed.
+func (a Adjacency) weighted(weights kernels.Matrix) Adjacency {
+	a.by.Weights, a.transpose.Weights, a.transpose.Places = weights, weights, a.places
+	return a
+}
 
 // An aggregate is an entry of the tape's local cache: what this step has aggregated over some edges.
 type aggregate struct {
@@ -58,13 +67,14 @@ func (f *Feed) Edges(starts, sources []int32, coefficients []float32, limit int)
 			f.owners = append(f.owners, int32(row))
 		}
 	}
+	f.weights = slices.Grow(f.weights[:0], len(f.list))[:len(f.list)]
 	for i, place := range f.list { // the places that Index has just sorted
-		f.list[i] = f.owners[place]
+		f.list[i], f.weights[i] = f.owners[place], coefficients[place]
 	}
-	weights := f.Floats(coefficients, 1)
 	return f.adjacencies.New(Adjacency{
-		by:        kernels.Sparse{Starts: f.Rows(starts), Rows: inverse.picks, Weights: weights},
-		transpose: kernels.Sparse{Starts: inverse.starts, Rows: f.Rows(f.list), Places: inverse.places, Weights: weights},
+		by:        kernels.Sparse{Starts: f.Rows(starts), Rows: inverse.picks, Weights: f.Floats(coefficients, 1)},
+		transpose: kernels.Sparse{Starts: inverse.starts, Rows: f.Rows(f.list), Weights: f.Floats(f.weights, 1)},
+		places:    inverse.places,
 	})
 }
 
@@ -185,10 +195,9 @@ func (g *Graph) Attend(x, ends Tensor) Tensor {
 	if ends.cols() != 2 || ends.rows() != x.rows() || x.rows() != g.features.rows() {
 		mismatch("Attend", x, ends)
 	}
-	t, edges := x.tape, g.frame.Adjacency()
+	t, plain := x.tape, g.frame.Adjacency()
+	edges := plain.weighted(t.Matrix(plain.by.Rows.Rows(), 1))
 	s := edgeAttentionStep{x: x.plain(), ends: ends.plain(), by: edges.by, transpose: edges.transpose, out: t.output(x.rows(), x.cols(), x, ends)}
-	s.by.Weights = t.Matrix(s.by.Rows.Rows(), 1)
-	s.transpose.Weights = s.by.Weights
 	kernels.Run(t.stream, kernels.EdgeSoftmax{Edges: s.by, Ends: s.ends.value})
 	kernels.Run(t.stream, kernels.SegmentSum{Out: s.out.value, In: s.x.value, By: s.by})
 	record(t, s)

@@ -58,16 +58,17 @@ func (l *Linear) Apply(parts ...Tensor) Tensor {
 	if slices.ContainsFunc(list[:count], func(x Tensor) bool { return x.index.invertible() != list[0].index.invertible() }) {
 		late, bias = bias, late
 	}
-	at := 0
-	for _, x := range list[:count] {
-		s := productStep{x: x.distinct(), weight: weight.Cols(at, at+x.cols()), bias: bias}
+	// The last part is usually the widest. It goes first, since a long product hides the fetching of fresh memory.
+	at := width
+	for _, x := range slices.Backward(list[:count]) {
+		s := productStep{x: x.distinct(), weight: weight.Cols(at-x.cols(), at), bias: bias}
 		if x.index.invertible() {
 			expanded = Sum(expanded, s.run().Expand(x.index))
 		} else {
 			s.x, s.out = x.plain(), plain
 			plain = s.run()
 		}
-		at, bias = at+x.cols(), Tensor{}
+		at, bias = at-x.cols(), Tensor{}
 	}
 	if late.absent() {
 		return Sum(plain, expanded)

@@ -7,36 +7,49 @@ INLINE float entry_weight(const weft_sparse *s, i64 j) {
 #define EACH_ENTRY(j, s, i) for (i64 j = (s).starts.at[i], j##_end = (s).starts.at[(i) + 1]; j < j##_end; j++)
 
 // Some columns of a row: a constant number of vectors, of which the last holds n floats. It is the hot loop of a graph convolution.
-INLINE void sum_block(const weft_segment_sum_op *op, i64 i, i64 first, const bool plain, const int vectors, int n) {
+INLINE void sum_block(const weft_segment_sum_op *op, i64 i, i64 first, const bool plain, const bool far, const int vectors, int n) {
 	float *out = row(op->out, i) + first;
 	const float *table = op->in.at + first;
 	vec sums[8];
 	UNROLLED for (int v = 0; v < vectors; v++) sums[v] = op->accumulate ? get(out + v * LANES, v == vectors - 1 ? n : LANES) : splat(0);
 	EACH_ENTRY(j, op->by, i) {
+		if (far) {
+			const float *later = table + op->by.rows.at[least(j + 12, op->by.rows.rows - 1)] * op->in.stride;
+			UNROLLED for (int c = 0; c < vectors * LANES; c += 16) __builtin_prefetch(later + c);
+		}
 		const float *in = table + op->by.rows.at[j] * op->in.stride, weight = plain ? op->by.weights.at[j] : entry_weight(&op->by, j);
 		UNROLLED for (int v = 0; v < vectors; v++) sums[v] += weight * get(in + v * LANES, v == vectors - 1 ? n : LANES);
 	}
 	UNROLLED for (int v = 0; v < vectors; v++) set(out + v * LANES, sums[v], v == vectors - 1 ? n : LANES);
 }
 
-INLINE void sum_segments(const weft_segment_sum_op *op, weft_share share, const bool plain) {
-	const i64 cols = op->out.cols;
-	if (cols <= LANES) { // such as logits
-		EACH_SEGMENT(i, share, op->by.starts) sum_block(op, i, 0, plain, 1, cols);
-		return;
-	}
-	const bool far = op->in.rows * cols > (1 << 20); // the rows will not be in a cache
+// Plain says that each entry has its own weight, and far that the rows to add do not fit the second-level cache.
+INLINE void sum_segments(const weft_segment_sum_op *op, weft_share share, const bool plain, const bool far) {
 	EACH_SEGMENT(i, share, op->by.starts) {
-		if (far && i + 1 < i_end) EACH_ENTRY(j, op->by, i + 1) foresee(row(op->in, op->by.rows.at[j]), cols);
 		if (op->accumulate && op->by.starts.at[i] == op->by.starts.at[i + 1]) continue;
-		claim(row(op->out, i + 4), cols);
-		EACH_BLOCK(j, vectors, n, cols, sum_block(op, i, j, plain, vectors, n));
+		claim(row(op->out, i + 4), op->out.cols);
+		EACH_BLOCK(j, vectors, n, op->out.cols, sum_block(op, i, j, plain, far, vectors, n));
+	}
+}
+
+// Rows of a few floats, such as logits. Where a whole vector lies within the matrix it is loaded, which is faster than a part.
+INLINE void sum_narrow_segments(const weft_segment_sum_op *op, weft_share share, const bool plain, int n) {
+	const i64 last = (op->in.rows - 1) * op->in.stride + n - LANES;
+	EACH_SEGMENT(i, share, op->by.starts) {
+		vec sum = op->accumulate ? get(row(op->out, i), n) : splat(0);
+		EACH_ENTRY(j, op->by, i) {
+			const i64 at = op->by.rows.at[j] * op->in.stride;
+			sum += (plain ? op->by.weights.at[j] : entry_weight(&op->by, j)) * (__builtin_expect(at <= last, 1) ? get(op->in.at + at, LANES) : get(op->in.at + at, n));
+		}
+		set(row(op->out, i), sum, n);
 	}
 }
 
 INLINE void segment_sum(const weft_segment_sum_op *op, weft_share share) {
-	if (op->by.weights.cols && !op->by.places.cols) sum_segments(op, share, true);
-	else sum_segments(op, share, false);
+	const bool plain = op->by.weights.cols && !op->by.places.cols, far = op->in.rows * op->in.cols > (1 << 17);
+	if (op->out.cols <= LANES) plain ? sum_narrow_segments(op, share, true, op->out.cols) : sum_narrow_segments(op, share, false, op->out.cols);
+	else if (far) sum_segments(op, share, false, true);
+	else plain ? sum_segments(op, share, true, false) : sum_segments(op, share, false, false);
 }
 
 INLINE void segment_max(const weft_segment_max_op *op, weft_share share) {

@@ -183,8 +183,19 @@ INLINE vec exponential(vec x) {
 	return (low + f2 * middle + f2 * f2 * high) * (vec)((uvec)shifted << 23);
 }
 
-INLINE vec sigmoid(vec x) { return 1 / (1 + exponential(-x)); }
-INLINE vec tangent(vec x) { return 2 * sigmoid(2 * x) - 1; }
+// scale·tanh(scale·x), as a minimax quotient of polynomials, which has two thirds of the steps that e^x would
+// take. With rounding it is within 4·10⁻⁷, and it reaches 1 at the limit. Scale is a constant power of two.
+INLINE vec scaled_tangent(vec x, const float scale) {
+	const float a = scale * scale, b = a * a;
+	x = clamp(x, 8.017542f / scale);
+	const vec s = x * x;
+	const vec above = a + s * (0.133803145f * b + s * (0.00349475462f * a * b + s * (2.05960192e-5f * b * b + s * (1.33379618e-8f * a * b * b))));
+	const vec below = 1 + s * (0.467136319f * a + s * (0.0258737779f * b + s * (0.000328429831f * a * b + s * (7.76942033e-7f * b * b))));
+	return x * above / below;
+}
+
+INLINE vec sigmoid(vec x) { return 0.5f + scaled_tangent(x, 0.5f); }
+INLINE vec tangent(vec x) { return scaled_tangent(x, 1); }
 
 // cos(2π·turns) for |turns| ≤ ½, as the sine of a quarter turn less. The polynomial is a minimax fit, within 4·10⁻⁹.
 INLINE vec cosine(vec turns) {

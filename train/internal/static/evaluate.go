@@ -83,18 +83,19 @@ func (w *Workload) infer(layers int, visit func(p *part, rows []float32)) {
 				continue
 			}
 			w.tape.Begin(false)
-			g := w.graph(w.wholeView(p), 0)
+			v := w.wholeView(p)
+			g := w.graph(v, 0)
 			x := g.Features()
 			if i > 0 {
 				in := w.tape.Matrix(len(p.Nodes), len(below)/w.borders.held)
-				w.rows = w.borders.pick(w.rows[:0], below, in.Cols(), p.Nodes)
+				w.rows = w.borders.pick(w.rows[:0], below, in.Cols(), v.nodes)
 				kernels.Upload(w.Stream, in, w.rows)
 				x = w.tape.Constant(in)
 			}
 			for _, layer := range w.layers[i:][:together] {
 				x = layer(g, x)
 			}
-			w.rows = workload.Download(w.Stream, w.rows[:0], x.Rows(0, p.Owned))
+			w.rows = workload.Download(w.Stream, w.rows[:0], x.Gather(v.owned))
 			values, width := w.rows, len(w.rows)/p.Owned
 			if i+together == layers {
 				visit(p, values)

@@ -160,6 +160,13 @@ func (w *Workload) wholeView(p *part) *view {
 	if p.whole == nil {
 		w.builder.takeAll(p)
 		p.whole = new(w.feedView(p, p.feed, p.seeds))
+		owned := make([]int32, p.Owned)
+		for row, node := range w.builder.rows.Marked {
+			if p.whole.nodes = append(p.whole.nodes, p.Nodes[node]); int(node) < p.Owned {
+				owned[node] = int32(row)
+			}
+		}
+		p.whole.owned = p.feed.Lookup(owned, len(p.Nodes))
 		p.feed.Send(w.Stream)
 		w.builder = builder{} // it is as large as the view
 	}

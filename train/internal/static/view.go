@@ -46,12 +46,27 @@ func (b *builder) hear(node int32, neighbours []int32) {
 
 func (p *part) neighbours(node int32) []int32 { return p.Sources[p.Starts[node]:p.Starts[node+1]] }
 
+// takeAll takes the nodes depth first. Rows that follow each other then hear much the same rows, which are still in a cache.
 func (b *builder) takeAll(p *part) {
 	b.reset(p)
-	for node := range int32(len(p.Nodes)) {
-		b.rows.Add(node)
+	var path [][]int32 // the neighbours that each node on it has yet to try
+	for first := range int32(len(p.Nodes)) {
+		if b.rows.Add(first) {
+			path = append(path, p.neighbours(first))
+		}
+		for len(path) > 0 {
+			left := &path[len(path)-1]
+			if len(*left) == 0 {
+				path = path[:len(path)-1]
+				continue
+			}
+			next := (*left)[0]
+			if *left = (*left)[1:]; b.rows.Add(next) {
+				path = append(path, p.neighbours(next))
+			}
+		}
 	}
-	for node := range int32(len(p.Nodes)) {
+	for _, node := range b.rows.Marked {
 		b.hear(node, p.neighbours(node))
 	}
 }
@@ -84,6 +99,10 @@ type view struct {
 
 	seeds   nn.Index
 	classes kernels.Index
+
+	// Of a whole part: each row's node in the graph, and the rows of those that the part owns, in its order.
+	nodes []int32
+	owned nn.Index
 }
 
 func factor(of func(float32) float32, x float32) float32 {
