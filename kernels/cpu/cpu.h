@@ -8,8 +8,9 @@ enum { WEFT_SCRATCH = 128 * 1024 };
 
 // A kernel computes one of several shares of an operation. No bit of a result may depend on
 // how it is shared, so a sum is never split between shares.
+enum { WEFT_WHOLE = 1 << 16 };
 typedef struct {
-	int part, parts;
+	int from, to; // of WEFT_WHOLE. Only the first share is from zero
 	float *scratch;
 } weft_share;
 

@@ -1,7 +1,7 @@
 // Losses and the optimiser.
 
 INLINE void logistic(const weft_logistic_op *op, weft_share share) {
-	if (share.part > 0) return; // one sum, of one number a pair
+	if (share.from > 0) return; // one sum, of one number a pair
 	double loss = 0;
 	for (i64 i = 0; i < op->logits.rows; i++) {
 		const float sign = i < op->positives ? -1 : 1, x = sign * *row(op->logits, i), e = expf(-fabsf(x));
@@ -12,7 +12,7 @@ INLINE void logistic(const weft_logistic_op *op, weft_share share) {
 }
 
 INLINE void squared(const weft_squared_op *op, weft_share share) {
-	if (share.part > 0) return;
+	if (share.from > 0) return;
 	double loss = 0;
 	for (i64 i = 0; i < op->guess.rows; i++) {
 		EACH_VECTOR(j, n, op->guess.cols, {
@@ -25,7 +25,7 @@ INLINE void squared(const weft_squared_op *op, weft_share share) {
 }
 
 INLINE void cross_entropy(const weft_cross_entropy_op *op, weft_share share) {
-	if (share.part > 0) return;
+	if (share.from > 0) return;
 	double loss = 0;
 	for (i64 i = 0; i < op->logits.rows; i++) {
 		const float *logits = row(op->logits, i);

@@ -1,6 +1,9 @@
 // The thread pool. A step is dozens of operations of 10 to 500 µs, too short to wake a sleeping
 // thread for, so helpers spin for a while after each one. The caller takes back any share that
 // its helper has not started, so a busy machine costs no more than a single thread would.
+//
+// Cores differ in speed: by design, or since a neighbour uses their other half. So each thread's share
+// follows the pace that it has lately kept. The cuts move slowly, and rows stay in the cache that has them.
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -20,15 +23,17 @@ typedef struct {
 	pthread_cond_t wake;
 	pthread_t thread;
 	weft_pool *pool;
-	int part;
-	float *scratch;
+	weft_share share;
+	float pace;
+	long finished; // or zero if the caller took the share back
 } helper;
 
 struct weft_pool {
 	atomic_flag busy; // a second stream works alone rather than wait
 	weft_kernel kernel;
 	const void *op;
-	int kind, parts, count;
+	int kind, count;
+	float pace; // the caller's
 	helper *helpers;
 };
 
@@ -82,7 +87,8 @@ static void *help(void *argument) {
 		weft_doing = WEFT_WAITING;
 		if (claim(h, RUNNING)) {
 			weft_doing = WEFT_FIRST_OP + h->pool->kind;
-			h->pool->kernel(h->pool->op, (weft_share){h->part, h->pool->parts, h->scratch});
+			h->pool->kernel(h->pool->op, h->share);
+			h->finished = now();
 			h->state = IDLE;
 		} else if (spin_while(h, IDLE)) {
 			pthread_mutex_lock(&h->lock);
@@ -98,6 +104,7 @@ static void *help(void *argument) {
 weft_pool *weft_pool_start(int threads) {
 	weft_pool *pool = calloc(1, sizeof *pool);
 	if (!pool) return NULL;
+	pool->pace = 1;
 	pool->helpers = aligned_alloc(_Alignof(helper), threads * sizeof(helper));
 	for (; pool->helpers && pool->count < threads - 1; pool->count++) {
 		helper *h = &pool->helpers[pool->count];
@@ -105,11 +112,11 @@ weft_pool *weft_pool_start(int threads) {
 			.lock = PTHREAD_MUTEX_INITIALIZER,
 			.wake = PTHREAD_COND_INITIALIZER,
 			.pool = pool,
-			.part = pool->count + 1,
-			.scratch = aligned_alloc(64, WEFT_SCRATCH * sizeof(float)),
+			.pace = 1,
+			.share.scratch = aligned_alloc(64, WEFT_SCRATCH * sizeof(float)),
 		};
-		if (!h->scratch || pthread_create(&h->thread, NULL, help, h)) {
-			free(h->scratch);
+		if (!h->share.scratch || pthread_create(&h->thread, NULL, help, h)) {
+			free(h->share.scratch);
 			break;
 		}
 	}
@@ -122,29 +129,69 @@ void weft_pool_stop(weft_pool *pool) {
 	for (helper *h = pool->helpers; h < pool->helpers + pool->count; h++) {
 		post(h, STOP);
 		pthread_join(h->thread, NULL);
-		free(h->scratch);
+		free(h->share.scratch);
 	}
 	free(pool->helpers);
 	free(pool);
 }
 
+// Gives the helpers up to end their shares, and returns the caller's.
+static weft_share deal(weft_pool *pool, helper *end, float *scratch) {
+	float total = pool->pace, dealt = pool->pace;
+	for (helper *h = pool->helpers; h < end; h++) total += h->pace;
+	const weft_share first = {0, 1 + (int)((WEFT_WHOLE - 1) * dealt / total), scratch};
+	int cut = first.to;
+	for (helper *h = pool->helpers; h < end; h++) {
+		dealt += h->pace;
+		h->share.from = cut, h->finished = 0;
+		h->share.to = cut = h + 1 == end ? WEFT_WHOLE : 1 + (int)((WEFT_WHOLE - 1) * dealt / total);
+	}
+	return first;
+}
+
+static float within(float x, float low, float high) { return x < low ? low : x > high ? high : x; }
+
+// Moves a pace toward the one that would have finished in the mean time. The last few milliseconds count.
+static void adjust(float *pace, long took, long mean) {
+	const float weight = within(mean / 4e6f, 0, 0.25f), early = within((float)(mean - took) / mean, -0.3f, 0.3f);
+	*pace = within(*pace * (1 + weight * early), 0.4f, 2.5f);
+}
+
+static void learn_paces(weft_pool *pool, helper *end, long start, long finished) {
+	long sum = finished - start;
+	for (helper *h = pool->helpers; h < end; h++) {
+		if (!h->finished) return;
+		sum += h->finished - start;
+	}
+	const long mean = sum / (end - pool->helpers + 1) + 1;
+	adjust(&pool->pace, finished - start, mean);
+	for (helper *h = pool->helpers; h < end; h++) adjust(&h->pace, h->finished - start, mean);
+}
+
+static void run_shared(weft_pool *pool, int parts, float *scratch) {
+	helper *first = pool->helpers, *end = first + parts - 1;
+	const weft_share own = deal(pool, end, scratch);
+	const long start = now();
+	for (helper *h = first; h < end; h++) post(h, POSTED);
+	pool->kernel(pool->op, own);
+	const long finished = now();
+	for (helper *h = first; h < end; h++)
+		if (claim(h, IDLE)) pool->kernel(pool->op, (weft_share){h->share.from, h->share.to, scratch});
+	weft_doing = WEFT_WAITING;
+	for (helper *h = first; h < end; h++)
+		while (spin_while(h, RUNNING)) continue;
+	learn_paces(pool, end, start, finished);
+}
+
 void weft_run(weft_pool *pool, const weft_kernel *kernels, int kind, const void *op, int parts, float *scratch) {
 	unsigned long mode = float_mode();
 	set_float_mode(mode | FLUSH_DENORMALS);
-	weft_kernel kernel = kernels[kind];
 	weft_doing = WEFT_FIRST_OP + kind;
 	if (parts == 1 || atomic_flag_test_and_set(&pool->busy)) {
-		kernel(op, (weft_share){0, 1, scratch});
+		kernels[kind](op, (weft_share){0, WEFT_WHOLE, scratch});
 	} else {
-		pool->kernel = kernel, pool->op = op, pool->kind = kind, pool->parts = parts;
-		helper *first = pool->helpers, *end = first + parts - 1;
-		for (helper *h = first; h < end; h++) post(h, POSTED);
-		kernel(op, (weft_share){0, parts, scratch});
-		for (helper *h = first; h < end; h++)
-			if (claim(h, IDLE)) kernel(op, (weft_share){h->part, parts, scratch});
-		weft_doing = WEFT_WAITING;
-		for (helper *h = first; h < end; h++)
-			while (spin_while(h, RUNNING)) continue;
+		pool->kernel = kernels[kind], pool->op = op, pool->kind = kind;
+		run_shared(pool, parts, scratch);
 		atomic_flag_clear(&pool->busy);
 	}
 	weft_doing = WEFT_ELSE;

@@ -1,7 +1,7 @@
 // The best few rows. Nearly every row loses to the worst so far, so insertion costs one comparison a row.
 
 INLINE void top_rows(const weft_top_rows_op *op, weft_share share) {
-	if (share.part > 0) return;
+	if (share.from > 0) return;
 	int *picks = op->picks.at;
 	i64 count = 0;
 	for (i64 r = 0; r < op->in.rows; r++) {

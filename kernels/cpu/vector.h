@@ -26,8 +26,8 @@ typedef struct {
 
 // A share's part of n items, cut at multiples of unit.
 INLINE range share_of(weft_share share, i64 n, i64 unit) {
-	i64 units = ceil_div(n, unit);
-	return (range){least(n, units * share.part / share.parts * unit), least(n, units * (share.part + 1) / share.parts * unit)};
+	const i64 units = ceil_div(n, unit), half = WEFT_WHOLE / 2;
+	return (range){least(n, (units * share.from + half) / WEFT_WHOLE * unit), least(n, (units * share.to + half) / WEFT_WHOLE * unit)};
 }
 
 #define EACH_ROW(i, share, rows) \
