@@ -9,7 +9,7 @@ func (b *bench) meanScore(score, flags string, data func(seed string) source) fl
 		seed := fmt.Sprint("--seed ", round)
 		scores.add(b.train(b.trainer(b.dataset(data(seed)), flags+" "+seed)).Test[score])
 	}
-	return sum(scores) / float64(len(scores))
+	return scores.mean()
 }
 
 // accuracy shows what models, inexact options and the order of windows do to the score.

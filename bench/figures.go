@@ -16,6 +16,8 @@ func (s series) median() float64 {
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }
 
+func (s series) mean() float64 { return sum(s) / float64(len(s)) }
+
 // over returns the median of the rounds' ratios, in which the machine's changing speed cancels.
 func (s series) over(below series) float64 {
 	var ratios series

@@ -23,6 +23,7 @@ type part struct {
 	make   func(*bench) table
 	rounds int  // unless -rounds says otherwise
 	slow   bool // whether it runs only when it is asked for
+	card   bool // whether it needs a GPU, and so is not among all
 	quick  bool // whether it can do with generated data and no peers
 }
 
@@ -32,11 +33,13 @@ var parts = []part{
 	{name: "techniques", make: techniques, rounds: 3, quick: true},
 	{name: "products", make: products, rounds: 5},
 	{name: "scale", make: scale, rounds: 1, slow: true, quick: true},
+	{name: "growth", make: growth, rounds: 1, slow: true, quick: true},
 	{name: "large", make: large, rounds: 1, slow: true},
 	{name: "accuracy", make: accuracy, rounds: 3, slow: true},
 	{name: "static-accuracy", make: staticAccuracy, rounds: 10, slow: true},
 	{name: "partitions", make: partitions, rounds: 1},
 	{name: "huge", make: huge, rounds: 1, slow: true},
+	{name: "gpu", make: gpu, rounds: 3, slow: true, card: true},
 }
 
 // A bench is one run of the benchmarks.
@@ -92,7 +95,7 @@ func namesOf(has func(part) bool) string {
 func (b *bench) choose(only string) (names []string, err error) {
 	possible := namesOf(func(p part) bool { return p.quick || !b.quick })
 	if only == "all" || only == "" && b.quick {
-		only = possible
+		only = namesOf(func(p part) bool { return !p.card && (p.quick || !b.quick) })
 	}
 	names = strings.Split(cmp.Or(only, namesOf(func(p part) bool { return !p.slow })), ",")
 	for _, name := range names {

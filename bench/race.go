@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -16,12 +17,14 @@ type race struct {
 	flags   string // of weft
 	entries []entry
 	peer    string // a script and its arguments
-	costly  bool   // whether it has a single round, unless -rounds is given
+	gpu     bool
+	costly  bool // whether it has a single round, unless -rounds is given
 }
 
 // An entry is one way to run weft in a race, and one row.
 type entry struct {
 	name, flags string
+	env         string
 	ranks       bool
 	// With a file, the time is that of the whole command, and it trains for as many epochs as the goal takes.
 	file string
@@ -53,48 +56,67 @@ type outcome struct {
 	theirs []peerTurn
 }
 
-// hold runs races, and makes their table.
+// hold runs races on the CPU, and makes their table.
 func (b *bench) hold(races ...race) table {
 	var rates series
 	var outcomes []outcome
 	for _, r := range races {
-		if r.entries == nil {
-			r.entries = []entry{{}}
-		}
-		var theirs []peerTurn
-		ours := make([]turns, len(r.entries))
-		rounds := b.rounds
-		if r.costly && !b.roundsGiven && rounds > 1 {
-			rounds, r.work = 1, r.work+" (one round)"
-		}
-		for range rounds {
-			for i, e := range r.entries {
-				rates.add(productRate())
-				ours[i] = append(ours[i], b.enter(r, e))
-			}
-			if !b.quick {
-				var p peerTurn
-				p.cost = b.run(b.peer(fmt.Sprintf("%s --epochs %d --threads %d", r.peer, r.epochs, r.cores)).on(r.cores), &p)
-				theirs = append(theirs, p)
-			}
-		}
-		for i, e := range r.entries {
-			outcomes = append(outcomes, outcome{r, e, ours[i], theirs})
-		}
+		outcomes = append(outcomes, b.race(r, func() { rates.add(productRate()) })...)
 	}
 	t := newTable("Work", "Cores", "Epochs", "weft, s", "PyG, s", "Ratio", "Share of floor", "Peak MiB: weft, PyG", "Test score: weft, PyG")
 	t.note = fmt.Sprintf("SGEMM: %.1f GFLOP/s on one core.", rates.median()/1e9)
 	for _, o := range outcomes {
-		t.add(o.row(b.nameOf(o.race.data), rates.median())...)
+		seconds := o.ours.epochSeconds()
+		floor := percent(o.ours.each(training.operations).over(seconds) / rates.median() / float64(o.race.cores))
+		if o.entry.file != "" {
+			seconds, floor = o.ours.each(func(t training) float64 { return t.seconds }), ""
+		}
+		peerSeconds, ratio := o.againstPeer(seconds)
+		t.add(o.name(b), fmt.Sprint(o.race.cores), fmt.Sprint(len(o.ours[0].Epochs)), figure(seconds.median()), peerSeconds, ratio, floor, o.peaks(), o.scores())
 	}
 	return t
 }
 
-func (b *bench) enter(r race, e entry) training {
+// race runs the entries and the peer in turn, with the round as the seed. It calls between before each of weft's turns.
+func (b *bench) race(r race, between func()) (outcomes []outcome) {
+	if r.entries == nil {
+		r.entries = []entry{{}}
+	}
+	var theirs []peerTurn
+	ours, rounds := make([]turns, len(r.entries)), b.rounds
+	if r.costly && !b.roundsGiven && rounds > 1 {
+		rounds, r.work = 1, r.work+" (one round)"
+	}
+	for round := range rounds {
+		for i, e := range r.entries {
+			between()
+			ours[i] = append(ours[i], b.enter(r, e, round))
+		}
+		if !b.quick {
+			args := fmt.Sprintf("%s --epochs %d --seed %d --threads %d", r.peer, r.epochs, round, max(r.cores, 1))
+			if r.gpu {
+				args += " --device cuda"
+			}
+			var p peerTurn
+			p.cost = b.run(b.peer(args).on(r.cores), &p)
+			theirs = append(theirs, p)
+		}
+	}
+	for i, e := range r.entries {
+		outcomes = append(outcomes, outcome{r, e, ours[i], theirs})
+	}
+	return outcomes
+}
+
+func (b *bench) enter(r race, e entry, seed int) training {
 	const mostEpochs = 5
 	turn := func(data string, epochs int) training {
-		c := b.trainer(data, fmt.Sprintf("%s %s --patience 0 --epochs %d", r.flags, e.flags, epochs)).on(r.cores)
-		c.ranks = e.ranks
+		flags := fmt.Sprintf("%s %s --patience 0 --epochs %d --seed %d", r.flags, e.flags, epochs, seed)
+		c := b.trainer(data, flags).on(r.cores)
+		if r.gpu {
+			c = b.trainerOn("--device cuda", data, flags)
+		}
+		c.ranks, c.env = e.ranks, strings.Fields(e.env)
 		return b.train(c)
 	}
 	if e.file == "" {
@@ -109,31 +131,49 @@ func (b *bench) enter(r race, e entry) training {
 	}
 }
 
-func (o outcome) row(data string, rate float64) []string {
-	r, e, ours, theirs := o.race, o.entry, o.ours, o.theirs
-	seconds, last := ours.epochSeconds(), ours[len(ours)-1]
-	floor := percent(ours.each(training.operations).over(seconds) / rate / float64(r.cores))
-	if e.file != "" {
-		seconds, floor = ours.each(func(t training) float64 { return t.seconds }), ""
+func (o outcome) name(b *bench) string {
+	return strings.TrimSuffix(fmt.Sprintf(o.race.work, b.nameOf(o.race.data))+", "+o.entry.name, ", ")
+}
+
+// mark says if the peer did only a part of the work.
+func (o outcome) mark() string {
+	if share := o.theirs[0].Share; 0 < share && share < 1 {
+		return fmt.Sprintf(" (from %.0f%% of the batches)", 100*share)
 	}
-	peerSeconds, ratio, peaks, scores := "", "", mebibytes(ours.peak()), fmt.Sprintf("%s %.3f", scoreName(r.score), last.Test[r.score])
-	if len(theirs) > 0 {
-		var times series
-		peak, mark := int64(0), ""
-		for round, p := range theirs {
-			times.add(p.epochSeconds(ours[round]))
-			peak = max(peak, p.peak)
-		}
-		if share := theirs[0].Share; 0 < share && share < 1 {
-			mark = fmt.Sprintf(" (from %.0f%% of the batches)", 100*share)
-		}
-		peerSeconds, ratio = figure(times.median())+mark, fmt.Sprintf("%.2f", times.over(seconds))
-		peaks, scores = peaks+", "+mebibytes(peak), fmt.Sprintf("%s, %.3f%s", scores, theirs[0].Scores["test_"+r.score], mark)
+	return ""
+}
+
+// againstPeer returns the peer's seconds, and their ratio to weft's.
+func (o outcome) againstPeer(ours series) (seconds, ratio string) {
+	if o.theirs == nil {
+		return "", ""
 	}
-	return []string{
-		strings.TrimSuffix(fmt.Sprintf(r.work, data)+", "+e.name, ", "), fmt.Sprint(r.cores), fmt.Sprint(len(last.Epochs)),
-		figure(seconds.median()), peerSeconds, ratio, floor, peaks, scores,
+	var times series
+	for round, p := range o.theirs {
+		times.add(p.epochSeconds(o.ours[round]))
 	}
+	return figure(times.median()) + o.mark(), fmt.Sprintf("%.2f", times.over(ours))
+}
+
+func (o outcome) peaks() string {
+	if o.theirs == nil {
+		return mebibytes(o.ours.peak())
+	}
+	highest := slices.MaxFunc(o.theirs, func(a, b peerTurn) int { return cmp.Compare(a.peak, b.peak) })
+	return mebibytes(o.ours.peak()) + ", " + mebibytes(highest.peak)
+}
+
+// scores are the means over the rounds.
+func (o outcome) scores() string {
+	text := fmt.Sprintf("%s %.3f", scoreName(o.race.score), o.ours.each(func(t training) float64 { return t.Test[o.race.score] }).mean())
+	if o.theirs == nil {
+		return text
+	}
+	var scores series
+	for _, p := range o.theirs {
+		scores.add(p.Scores["test_"+o.race.score])
+	}
+	return fmt.Sprintf("%s, %.3f%s", text, scores.mean(), o.mark())
 }
 
 func scoreName(key string) string {

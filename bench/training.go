@@ -15,7 +15,11 @@ type training struct {
 
 // trainer returns the command that trains on the CPU. A rank has one thread, unless the flags give it more.
 func (b *bench) trainer(data, flags string) command {
-	return b.weft("train " + data + " -o $SCRATCH/run --force --device cpu --threads 1 " + flags)
+	return b.trainerOn("--device cpu --threads 1", data, flags)
+}
+
+func (b *bench) trainerOn(device, data, flags string) command {
+	return b.weft("train " + data + " -o $SCRATCH/run --force " + device + " " + flags)
 }
 
 func (b *bench) train(c command) (t training) {
@@ -65,6 +69,15 @@ func (t training) typical(figure func(train.Epoch) float64) float64 {
 
 func (t training) epochSeconds() float64 {
 	return t.typical(func(e train.Epoch) float64 { return e.TrainSeconds })
+}
+
+// otherSeconds are all but the training steps: starting, evaluating and saving.
+func (t training) otherSeconds() float64 {
+	seconds := t.seconds
+	for _, epoch := range t.Epochs {
+		seconds -= epoch.TrainSeconds
+	}
+	return seconds
 }
 
 // operations are those of an epoch, on all ranks.

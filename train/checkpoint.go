@@ -45,12 +45,6 @@ type modelAbout struct {
 	Statistics any `json:"statistics"`
 }
 
-func download(stream *kernels.Stream, m kernels.Matrix) []float32 {
-	values := make([]float32, m.Rows()*m.Cols())
-	kernels.Download(stream, values, m)
-	return values
-}
-
 // named cuts a flat buffer into an array for each parameter, in place.
 func named(params *nn.Params, suffix string, flat []float32) (arrays []io.Array) {
 	for _, p := range params.List() {
@@ -108,11 +102,11 @@ func (l *loop) save(at *position, state workload.State) error {
 	params, adam, statistics := l.work.Params(), l.optimiser.Adam, l.work.Statistics()
 	c := &checkpoint{
 		progress: l.progress, AdamSteps: adam.Steps, HasBest: l.best != nil, Position: at, best: l.best, state: state,
-		weights: download(l.Stream, params.Weights()), mean: download(l.Stream, adam.Mean), square: download(l.Stream, adam.Square),
+		weights: workload.Values(l.Stream, params.Weights()), mean: workload.Values(l.Stream, adam.Mean), square: workload.Values(l.Stream, adam.Square),
 	}
 	if at != nil {
 		if at.RowWidth, at.Rows, at.Late = state.Width, nil, late.Cols() > 0; at.Late {
-			c.late = download(l.Stream, late)
+			c.late = workload.Values(l.Stream, late)
 		}
 		for _, rows := range state.Rows {
 			at.Rows = append(at.Rows, len(rows.Nodes))

@@ -103,7 +103,7 @@ func (l *loop) train(ctx context.Context) error {
 		}
 		best := p.BestEpoch == 0 || epoch.Val.Merit() > p.best().Val.Merit()
 		if p.Epochs = append(p.Epochs, epoch); best {
-			p.BestEpoch, l.best = epoch.Epoch, download(l.Stream, l.work.Params().Weights())
+			p.BestEpoch, l.best = epoch.Epoch, workload.Values(l.Stream, l.work.Params().Weights())
 		}
 		if err := l.save(nil, workload.State{}); err != nil {
 			return err
@@ -135,7 +135,7 @@ func (l *loop) learn(ctx context.Context) (Epoch, error) {
 	reach := func(step int) position {
 		fresh := losses.RowRange(from.Step, step)
 		l.Team.AllReduce(l.Stream, fresh).Wait(l.Stream)
-		from.Step, from.Losses = step, append(from.Losses, download(l.Stream, fresh)...)
+		from.Step, from.Losses = step, append(from.Losses, workload.Values(l.Stream, fresh)...)
 		return position{Step: step, Ranks: l.Team.World().Size(), Losses: from.Losses, Seconds: from.Seconds + time.Since(meter.start).Seconds()}
 	}
 	for first, step := from.Step, from.Step; step < steps; step++ {

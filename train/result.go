@@ -39,7 +39,7 @@ func (l *loop) result(deviceKind string) *Result {
 		Model: l.settings.Model, Ranks: world.Size(), Device: deviceKind, Epochs: l.progress.Epochs, BestEpoch: l.progress.BestEpoch,
 		Val: l.progress.best().Val, Protocol: l.work.Protocol(),
 		ValBaselines: l.work.Baselines(workload.Validation), Baselines: l.work.Baselines(workload.Test),
-		WeightsSHA256: hashOf(download(l.Stream, l.work.Params().Weights())),
+		WeightsSHA256: hashOf(workload.Values(l.Stream, l.work.Params().Weights())),
 	}
 	kernels.Upload(l.Stream, l.work.Params().Weights(), l.best)
 	l.work.Revisit(workload.Test)

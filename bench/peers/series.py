@@ -32,7 +32,7 @@ def read_series(folder: Path) -> Iterator[Snapshot]:
 
 def unfold(shard: h5py.File, nodes: int, width: int) -> Iterator[Snapshot]:
     columns = {"removed": 0, "added": 1, "added_weight": 1, "changed": 2, "features": 2, "links": 3}
-    lists = [torch.from_numpy(shard[name][:]).split(shard["counts"][:, i].tolist()) for name, i in columns.items()]
+    lists = [torch.as_tensor(shard[name][:]).split(shard["counts"][:, i].tolist()) for name, i in columns.items()]
     edges, weights, features = torch.zeros(2, 0, dtype=torch.long), torch.zeros(0), torch.zeros(nodes, width)
     for removed, added, added_weights, changed, rows, links in zip(*lists, strict=True):
         kept = ~torch.isin(edges[0] * nodes + edges[1], removed[:, 0].long() * nodes + removed[:, 1])

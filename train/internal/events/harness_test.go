@@ -75,7 +75,7 @@ func mustNew(rank workload.Rank, stream *graph.Events, settings workload.Setting
 }
 
 func (w *Workload) byName(flat kernels.Matrix) map[string][]float32 {
-	values, named := worktest.Download(w.Stream, flat), map[string][]float32{}
+	values, named := workload.Values(w.Stream, flat), map[string][]float32{}
 	for _, p := range w.params.List() {
 		from, to := p.Span()
 		named[p.Name()] = values[from:to]
@@ -101,7 +101,7 @@ func (w *Workload) learnSteps(count int) (taken steps) {
 		optimiser.Sum()
 		w.Team.AllReduce(w.Stream, loss).Wait(w.Stream)
 		taken = append(taken, w.byName(w.params.Grads()))
-		taken[step]["loss"] = worktest.Download(w.Stream, loss)
+		taken[step]["loss"] = workload.Values(w.Stream, loss)
 		optimiser.Adam.Step()
 	}
 	w.abandon()

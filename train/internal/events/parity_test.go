@@ -77,7 +77,7 @@ func checkParity(t *testing.T, base string) {
 		for step := range paritySteps {
 			var logits []float32
 			w.run(step, func(out outputs, b *batch) {
-				logits = worktest.Download(w.Stream, out.links.Matrix())
+				logits = workload.Values(w.Stream, out.links.Matrix())
 				w.differentiate(loss, out, b, nil)
 			})
 			got := w.byName(w.params.Grads())

@@ -112,7 +112,7 @@ func TestOverlapChangesNoBitOfWhatIsLearned(t *testing.T) {
 						learn(step)
 					}
 					if rank.Team.World().Rank() == 0 {
-						hashes[sha256.Sum256(fmt.Append(nil, worktest.Download(w.Stream, w.params.Weights())))] = true
+						hashes[sha256.Sum256(fmt.Append(nil, workload.Values(w.Stream, w.params.Weights())))] = true
 					}
 				}
 			})

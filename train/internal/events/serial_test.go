@@ -44,7 +44,7 @@ func (s *serial) step(span plan.Span, epoch int, version [][]float32) (logits []
 	s.flights.Send()
 	state := s.model.Update(rows)
 	next = slices.Clone(s.versions[len(s.versions)-1])
-	mail := worktest.Download(s.Stream, s.model.Mail(rows, s.tape.Constant(state.Matrix()), &s.mail).Matrix())
+	mail := workload.Values(s.Stream, s.model.Mail(rows, s.tape.Constant(state.Matrix()), &s.mail).Matrix())
 	for i, place := range b.mail.to {
 		next[b.nodes[place]] = mail[i*width:][:width]
 	}
@@ -52,7 +52,7 @@ func (s *serial) step(span plan.Span, epoch int, version [][]float32) (logits []
 	if kernels.Run(s.Stream, kernels.Sum{Out: s.loss}); epoch > 0 {
 		s.differentiate(s.loss, outputs{links: scores}, b, nil)
 	}
-	return worktest.Download(s.Stream, scores.Matrix()), next
+	return workload.Values(s.Stream, scores.Matrix()), next
 }
 
 // epoch trains, and then scores the validation split on exact state.
@@ -61,7 +61,7 @@ func (s *serial) epoch() (taken steps) {
 	for i := range s.spans[workload.Training].Batches(size) {
 		_, next := s.step(s.spans[workload.Training].Batch(i, size), 1, s.versions[max(i+1-s.lag, 0)])
 		s.versions, taken = append(s.versions, next), append(taken, s.byName(s.params.Grads()))
-		taken[i]["loss"] = worktest.Download(s.Stream, s.loss)
+		taken[i]["loss"] = workload.Values(s.Stream, s.loss)
 		adam.Step()
 	}
 	var positives, negatives []float32

@@ -10,6 +10,7 @@ import (
 
 	"github.com/weftgraph/weft/graph"
 	"github.com/weftgraph/weft/plan"
+	"github.com/weftgraph/weft/train/internal/workload"
 	"github.com/weftgraph/weft/train/internal/worktest"
 )
 
@@ -68,7 +69,7 @@ func TestIncrementalAggregatesMatchTheirDefinition(t *testing.T) {
 					w.flights.Next()
 					w.tape.Begin(false)
 					g := (&frame{w: w, pieces: []piece{{at, w.everyNode}}}).graph()
-					if d := worktest.Distance(worktest.Download(w.Stream, g.Aggregate(g.Features()).Matrix()), want[at]); d > 2e-6 {
+					if d := worktest.Distance(workload.Values(w.Stream, g.Aggregate(g.Features()).Matrix()), want[at]); d > 2e-6 {
 						panic(fmt.Sprintf("seed %d, snapshot %d: relative error %.2g", seed, at, d))
 					}
 				}

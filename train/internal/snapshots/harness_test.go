@@ -55,7 +55,7 @@ func (w *Workload) gradients(windows []int, total int) (loss float64, grads []fl
 	w.learn(windows, total, slot, nil)
 	w.Team.AllReduce(w.Stream, w.params.Grads()).Wait(w.Stream)
 	w.Team.AllReduce(w.Stream, slot).Wait(w.Stream)
-	return float64(worktest.Download(w.Stream, slot)[0]), worktest.Download(w.Stream, w.params.Grads())
+	return float64(workload.Values(w.Stream, slot)[0]), workload.Values(w.Stream, w.params.Grads())
 }
 
 func importSnapshots(t testing.TB, file string, count, life int) *io.Dataset {

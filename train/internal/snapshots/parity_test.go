@@ -40,7 +40,7 @@ func (w *Workload) outcome(windows []int) map[string][]float32 {
 	named["loss"] = []float32{float32(loss)}
 	w.prepare([][]int{windows}, nil)
 	w.run(windows, func(predictions nn.Tensor, _ []sample) {
-		named["predictions"] = append(named["predictions"], worktest.Download(w.Stream, predictions.Matrix())...)
+		named["predictions"] = append(named["predictions"], workload.Values(w.Stream, predictions.Matrix())...)
 	})
 	return named
 }
@@ -73,7 +73,7 @@ func TestMatchesPyTorch(t *testing.T) {
 	for _, model := range []string{"tgcn", "gcrn-m2", "evolvegcn-o"} {
 		c.Settings = settingsFor(model, "forecast")
 		onRanks(t, 1, dataset, c.Settings, func(w *Workload) {
-			c.Statistics, c.Weights[model] = w.statistics, w.byParameter(worktest.Download(w.Stream, w.params.Weights()))
+			c.Statistics, c.Weights[model] = w.statistics, w.byParameter(workload.Values(w.Stream, w.params.Weights()))
 			got[model] = w.outcome(c.Windows)
 		})
 	}

@@ -42,7 +42,7 @@ func TestEveryModelMatchesFiniteDifferences(t *testing.T) {
 	for _, s := range variants() {
 		onRanks(t, 1, dataset, s, func(w *Workload) {
 			// Larger weights give the deeper layers slopes that stand clear of rounding, and no bias is left on a rectifier's bend.
-			weights := worktest.Download(w.Stream, w.params.Weights())
+			weights := workload.Values(w.Stream, w.params.Weights())
 			for i := range weights {
 				weights[i] = 1.5*weights[i] + float32(random.Seed(2).At(i).Normal()/5)
 			}
@@ -109,7 +109,7 @@ func (w *Workload) epoch() (figures []float32) {
 		w.Learn(1, step, losses.RowRange(step, step+1), optimiser)
 		optimiser.Step()
 	}
-	return append(worktest.Download(w.Stream, losses), float32(w.Evaluate(workload.Validation).Merit()))
+	return append(workload.Values(w.Stream, losses), float32(w.Evaluate(workload.Validation).Merit()))
 }
 
 func TestReuseChangesNoResult(t *testing.T) {
@@ -210,7 +210,7 @@ func TestNodeBatchesCoverEveryNodeOnce(t *testing.T) {
 				for step := range w.Steps(1) {
 					w.Learn(1, step, loss, new(workload.Optimiser))
 				}
-				merits[i], losses[i] = w.Evaluate(workload.Test).Merit(), float64(worktest.Download(w.Stream, loss)[0])/float64(w.Steps(1))
+				merits[i], losses[i] = w.Evaluate(workload.Test).Merit(), float64(workload.Values(w.Stream, loss)[0])/float64(w.Steps(1))
 			})
 		}
 		if !(math.Abs(merits[0]-merits[1])+math.Abs(losses[0]-losses[1]) < 1e-4) {

@@ -84,7 +84,7 @@ func (w *Workload) train(o *workload.Optimiser, epochs int) []float32 {
 			}
 		}
 	}
-	return append(worktest.Download(w.Stream, w.params.Weights()), float32(w.Evaluate(workload.Validation)["loss"]))
+	return append(workload.Values(w.Stream, w.params.Weights()), float32(w.Evaluate(workload.Validation)["loss"]))
 }
 
 func trained(t *testing.T, ranks int, dataset *io.Dataset, s workload.Settings, epochs int) (figures []float32) {
@@ -124,7 +124,7 @@ func TestGCNEqualsItsDenseDefinition(t *testing.T) {
 	}
 	onRanks(t, 1, dataset, s, func(w *Workload, _ *workload.Optimiser) {
 		for layer, param := range []*nn.Param{w.params.List()[0], w.params.List()[2]} { // the biases are still zero
-			weights, next := worktest.Download(w.Stream, w.params.Weights().ColRange(param.Span())), make([][]float64, nodes)
+			weights, next := workload.Values(w.Stream, w.params.Weights().ColRange(param.Span())), make([][]float64, nodes)
 			_, out := param.Shape()
 			for v := range int32(nodes) {
 				next[v] = make([]float64, out)
@@ -154,7 +154,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 		dataset := cut(t, 1, 1, sparse)
 		for _, name := range model.StaticNames() {
 			onRanks(t, 1, dataset, settingsFor(name), func(w *Workload, _ *workload.Optimiser) {
-				weights := worktest.Download(w.Stream, w.params.Weights())
+				weights := workload.Values(w.Stream, w.params.Weights())
 				for i := range weights {
 					weights[i] += 0.05 // which takes the biases off the rectifiers' corners
 				}
@@ -225,7 +225,7 @@ func TestAveragingEqualsItsPlainDefinition(t *testing.T) {
 		live, loss := []kernels.Matrix{w.params.Weights(), o.Adam.Mean, o.Adam.Square}, kernels.Alloc[float32](w.Stream.Device(), 1, 1)
 		var start [3][]float32
 		for i, m := range live {
-			start[i] = worktest.Download(w.Stream, m)
+			start[i] = workload.Values(w.Stream, m)
 		}
 		for first := 1; first < 6; first += 2 {
 			var mean [3][]float32
@@ -238,7 +238,7 @@ func TestAveragingEqualsItsPlainDefinition(t *testing.T) {
 				}
 				for i, m := range live {
 					mean[i] = slices.Grow(mean[i], m.Cols())[:m.Cols()]
-					for j, x := range worktest.Download(w.Stream, m) {
+					for j, x := range workload.Values(w.Stream, m) {
 						mean[i][j] += x * float32(len(p.seeds)) / float32(w.training)
 					}
 				}

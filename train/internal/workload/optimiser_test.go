@@ -25,7 +25,7 @@ func newParams(stream *kernels.Stream) *nn.Params {
 
 // gradient depends on the weights, so that it matters when each is applied.
 func gradient(stream *kernels.Stream, params *nn.Params, step, rank int) []float32 {
-	g := worktest.Download(stream, params.Weights())
+	g := workload.Values(stream, params.Weights())
 	for i := range g {
 		g[i] += float32(random.Seed(1).At(step).At(rank).At(i).Float())
 	}
@@ -46,7 +46,7 @@ func plain(stream *kernels.Stream, late int) []float32 {
 			adam.Step()
 		}
 	}
-	return worktest.Download(stream, params.Weights())
+	return workload.Values(stream, params.Weights())
 }
 
 func TestOptimiserEqualsThePlainDefinition(t *testing.T) {
@@ -63,7 +63,7 @@ func TestOptimiserEqualsThePlainDefinition(t *testing.T) {
 				o.Step()
 			}
 			o.Drain()
-			got, want := worktest.Download(rank.Stream, params.Weights()), plain(rank.Stream, map[bool]int{true: 1}[s.LateGradients])
+			got, want := workload.Values(rank.Stream, params.Weights()), plain(rank.Stream, map[bool]int{true: 1}[s.LateGradients])
 			if slices.Equal(got, want) == s.HalfGradients || worktest.Distance(got, want) > 0.01 {
 				t.Errorf("%+v: relative error %.2g", s, worktest.Distance(got, want))
 			}

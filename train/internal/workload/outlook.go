@@ -22,6 +22,13 @@ type Outlook struct {
 	Destinations []int32
 }
 
+// Values returns a dense matrix's.
+func Values(stream *kernels.Stream, m kernels.Matrix) []float32 {
+	values := make([]float32, m.Rows()*m.Cols())
+	kernels.Download(stream, values, m)
+	return values
+}
+
 // Download appends a tensor's values.
 func Download(stream *kernels.Stream, to []float32, x nn.Tensor) []float32 {
 	rows, cols := x.Shape()

@@ -69,13 +69,6 @@ func run(ctx context.Context, ranks int, slow string, program func(context.Conte
 	return failure
 }
 
-// Download returns a dense matrix's values.
-func Download(stream *kernels.Stream, m kernels.Matrix) []float32 {
-	values := make([]float32, m.Rows()*m.Cols())
-	kernels.Download(stream, values, m)
-	return values
-}
-
 // Distance is ‖got − want‖/‖want‖, and is infinite for a NaN, another length or none.
 func Distance(got, want []float32) float64 {
 	if len(got) != len(want) || len(want) == 0 {
@@ -94,7 +87,7 @@ func Distance(got, want []float32) float64 {
 // CheckGradients compares the length of each parameter's gradient with the loss's slope along it. Learn adds to the loss and the gradients.
 func CheckGradients(t testing.TB, stream *kernels.Stream, params *nn.Params, loss kernels.Matrix, learn func()) {
 	t.Helper()
-	weights := Download(stream, params.Weights())
+	weights := workload.Values(stream, params.Weights())
 	lossAt := func(from int, along []float32, by float64) float64 {
 		moved := slices.Clone(weights)
 		for i, x := range along {
@@ -104,10 +97,10 @@ func CheckGradients(t testing.TB, stream *kernels.Stream, params *nn.Params, los
 		kernels.Run(stream, kernels.Sum{Out: loss})
 		kernels.Run(stream, kernels.Sum{Out: params.Grads()})
 		learn()
-		return float64(Download(stream, loss)[0])
+		return float64(workload.Values(stream, loss)[0])
 	}
 	lossAt(0, nil, 0)
-	grads := Download(stream, params.Grads())
+	grads := workload.Values(stream, params.Grads())
 	for _, p := range params.List() {
 		from, to := p.Span()
 		norm := 0.0
