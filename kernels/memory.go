@@ -2,6 +2,8 @@ package kernels
 
 import (
 	"unsafe"
+
+	"github.com/weftgraph/weft/kernels/internal/backend"
 )
 
 // alignment suits cache lines, vector loads and cuBLAS alike.
@@ -17,7 +19,7 @@ type Arena struct {
 	firstBlock int
 	blocks     []block
 	top        Mark
-	pinned     bool // whether each block has a twin in host memory
+	pinned     bool // whether the host writes each block: in place if it is mapped, or else through a twin
 }
 
 type block struct {
@@ -67,7 +69,9 @@ func (a *Arena) take(bytes int) (b *block, offset int) {
 func (a *Arena) grow(bytes int) {
 	size := max(a.firstBlock<<min(len(a.blocks), 4), bytes+min(bytes/4, 64<<20))
 	b := block{addr: a.device.quiet().Alloc(size), size: size}
-	if a.pinned {
+	if a.pinned && a.device.Mapped() {
+		b.pinned = backend.Bytes(b.addr, size)
+	} else if a.pinned {
 		b.pinned = a.device.driver.AllocPinned(size)
 	}
 	a.blocks = append(a.blocks, b)
@@ -104,6 +108,9 @@ func Stage[T Element](s *Staging, values []T, cols int) View[T] {
 
 // Send gives the stream the copy of all that has been staged since the last call.
 func (s *Staging) Send(stream *Stream) {
+	if s.arena.device.Mapped() {
+		return
+	}
 	for top := s.arena.top; s.sent != top; {
 		b := s.arena.blocks[s.sent.block]
 		if b.used > s.sent.offset {
