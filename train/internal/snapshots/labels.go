@@ -67,9 +67,7 @@ func (k *labels) baselines() map[string]func(sample) []float32 {
 func (*labels) judge(t *tally, s sample, logits []float32) {
 	for i, class := range s.classes {
 		row := logits[i*len(logits)/s.rows : (i+1)*len(logits)/s.rows]
-		if t.sums[0]++; slices.Index(row, slices.Max(row)) == int(class) {
-			t.sums[1]++
-		}
+		t.sums[0], t.sums[1] = t.sums[0]+1, t.sums[1]+workload.Right(row, int(class))
 	}
 }
 

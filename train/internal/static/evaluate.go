@@ -154,16 +154,13 @@ func (w *Workload) Evaluate(split workload.Split) workload.Scores {
 	return w.scores[validation+int(split)]
 }
 
-// judge returns 1 if the first highest logit is the class's, and the cross-entropy. A NaN makes both NaN.
+// judge returns whether some logits are right, and their cross-entropy.
 func judge(logits []float32, class int) (right, loss float64) {
 	top, total := slices.Max(logits), 0.0
 	for _, logit := range logits {
 		total += math.Exp(float64(logit - top))
 	}
-	if loss = math.Log(total) + float64(top-logits[class]); slices.Index(logits, top) == class {
-		right = 1
-	}
-	return right + 0*loss, loss
+	return workload.Right(logits, class), math.Log(total) + float64(top-logits[class])
 }
 
 func (w *Workload) score(split int, right, loss float64) workload.Scores {

@@ -23,6 +23,16 @@ func SplitNodes(classes []int32, seed uint64) []Split {
 	return splits
 }
 
+// Right is 1 if the first highest logit is the class's, NaN if a logit is, and otherwise 0.
+func Right(logits []float32, class int) float64 {
+	if top := slices.Max(logits); math.IsNaN(float64(top)) {
+		return math.NaN()
+	} else if slices.Index(logits, top) == class {
+		return 1
+	}
+	return 0
+}
+
 // Classification scores a row of logits for each true class. Of two classes one is often rare, so
 // if both occur it also scores how the second is ranked against the first.
 func Classification(logits []float32, classes []int32) Scores {
@@ -30,12 +40,7 @@ func Classification(logits []float32, classes []int32) Scores {
 	var margins [2][]float32
 	for i, class := range classes {
 		row := logits[i*width:][:width]
-		if top := slices.Max(row); math.IsNaN(float64(top)) {
-			right = math.NaN()
-		} else if slices.Index(row, top) == int(class) {
-			right++
-		}
-		if width == 2 {
+		if right += Right(row, int(class)); width == 2 {
 			margins[class] = append(margins[class], row[1]-row[0])
 		}
 	}
