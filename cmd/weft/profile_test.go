@@ -25,10 +25,13 @@ func pprof(t *testing.T, report, path string) string {
 	return string(out)
 }
 
+// busyWidth makes products most of an epoch, and an epoch long enough for many of a profile's hundred samples a second.
+const busyWidth = "160"
+
 func TestProfilesNameKernelsAndStages(t *testing.T) {
 	t.Parallel()
 	file, run := stream(t), filepath.Join(t.TempDir(), "run")
-	weft(t, quick(t, file, "-o", run, "-n", "2", "--threads", "2", "--width", "64", "--profile", "trace,block,mem,cpu")...).result()
+	weft(t, quick(t, file, "-o", run, "-n", "2", "--threads", "2", "--width", busyWidth, "--profile", "trace,block,mem,cpu")...).result()
 	for _, rank := range []string{"rank-0", "rank-1"} {
 		in := func(name string) string { return filepath.Join(run, "profiles", rank, name) }
 		expectAll(t, pprof(t, "-top", in("cpu.pprof")), "kernels.MatMul")
@@ -53,7 +56,7 @@ func TestProfilesNameKernelsAndStages(t *testing.T) {
 func TestLiveProfilesAndThoseOfAStoppedJob(t *testing.T) {
 	t.Parallel()
 	file, run := stream(t), filepath.Join(t.TempDir(), "run")
-	job, before, log := endless(t, quick(t, file, "-o", run, "-n", "2", "--pprof", "0", "--profile", "cpu"))
+	job, before, log := endless(t, quick(t, file, "-o", run, "-n", "2", "--width", busyWidth, "--pprof", "0", "--profile", "cpu"))
 	addresses := regexp.MustCompile(`http://127\.0\.0\.1:\d+/debug/pprof/`).FindAllString(before, -1)
 	if len(addresses) != 2 || addresses[0] == addresses[1] {
 		t.Fatalf("the addresses are %v", addresses)
