@@ -5,8 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/weftgraph/weft/internal/usage"
 )
 
 // A Solver is a solver of mixed-integer programs. Package plan/highs has one. It returns the best
@@ -55,13 +56,8 @@ type Solution struct {
 	Steps  Schedule `json:"steps"`
 }
 
-// Methods names, for a message, the ways to schedule.
-const Methods = "auto, psg, greedy or ilp"
-
-// IsMethod reports whether a name is one of the [Methods].
-func IsMethod(name string) bool {
-	return slices.Contains(strings.Split(strings.Replace(Methods, " or ", ", ", 1), ", "), name)
-}
+// Methods returns the ways to schedule.
+func Methods() []string { return []string{"auto", "psg", "greedy", "ilp"} }
 
 // Solve schedules by one of the [Methods]. If the solver is nil or fails,
 // the best schedule so far is kept, with a note.
@@ -74,8 +70,8 @@ func (p Problem) Solve(ctx context.Context, method string, solver Solver, limits
 		return Solution{Method: method, Steps: p.PSG()}, nil
 	case method == "greedy", method == "auto" && len(p.Costs) >= ilpBelow:
 		return Solution{Method: "greedy", Steps: p.Greedy()}, nil
-	case !IsMethod(method):
-		return Solution{}, fmt.Errorf("there is no method %q; choose %s", method, Methods)
+	case !slices.Contains(Methods(), method):
+		return Solution{}, fmt.Errorf("there is no method %q; choose %s", method, usage.Either(Methods()))
 	}
 	steps, solved, err := p.ilp(ctx, solver, limits)
 	found := Solution{Method: "greedy", Steps: steps}

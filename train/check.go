@@ -99,7 +99,7 @@ func checkRanges(s Settings, entry model.Entry, known map[string]any) error {
 		{"mitigation", s.Mitigation, s.Mitigation >= 0 && s.Mitigation <= 1, "from 0 to 1"},
 		{"sync-every", s.SyncEvery, s.SyncEvery == "step" || s.SyncEvery == "auto" || round >= 1, "a number of epochs, auto, or step"},
 		{"weight-decay", s.WeightDecay, s.WeightDecay >= 0 && s.WeightDecay <= 1, "from 0 to 1"},
-		{"schedule", s.Schedule, plan.IsMethod(s.Schedule), plan.Methods},
+		{"schedule", s.Schedule, slices.Contains(plan.Methods(), s.Schedule), usage.Either(plan.Methods())},
 		{"placement", s.Placement, s.Placement == "block" || s.Placement == "any", "block or any"},
 		{"costs", s.Costs, s.Costs == "counted" || s.Costs == "profile", "counted or profile"},
 		{"gap", s.Gap, s.Gap >= 0 && s.Gap <= 1, "from 0 to 1"},

@@ -32,7 +32,7 @@ func limitSettings() []setting { return settingsNamed("gap", "node-limit", "time
 func scheduleCommand() *cli.Command {
 	flags := []cli.Flag{
 		&cli.StringFlag{Name: "ranks", Aliases: []string{"n"}, Usage: "schedule for `P` ranks, or for each of a list such as 2,4,8"},
-		&cli.StringFlag{Name: "method", Value: "auto", Usage: "`HOW` to schedule: " + plan.Methods},
+		&cli.StringFlag{Name: "method", Value: "auto", Usage: "`HOW` to schedule: " + usage.Either(plan.Methods())},
 		&cli.Float64Flag{Name: "allreduce", Usage: "the `COST` of an all-reduce, in the costs' unit", DefaultText: "the input's own, or 0"},
 		&cli.IntFlag{Name: "per-rank", Usage: "give a rank up to `K` windows in a step", DefaultText: "2, and 1 for psg"},
 		&cli.StringFlag{Name: "placement", Value: "any", Usage: "`WHICH` windows a rank may get: any, or a block of consecutive ones"},
@@ -79,8 +79,8 @@ func checkSchedule(c *cli.Context) (plan.Limits, error) {
 	given := chooser(c, limitSettings())(&s)
 	limits := s.Limits()
 	switch allReduce := c.Float64("allreduce"); {
-	case !plan.IsMethod(method):
-		return limits, usage.Errorf("--method is %s; make it %s", method, plan.Methods)
+	case !slices.Contains(plan.Methods(), method):
+		return limits, usage.Errorf("--method is %s; make it %s", method, usage.Either(plan.Methods()))
 	case len(given) > 0 && method != "auto" && method != "ilp":
 		return limits, usage.Errorf("--%s applies only with --method ilp or auto; leave it out", given[0])
 	case c.String("placement") != "any" && c.String("placement") != "block":

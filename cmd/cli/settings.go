@@ -7,6 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/weftgraph/weft/internal/usage"
 	"github.com/weftgraph/weft/model"
 	"github.com/weftgraph/weft/plan"
 	"github.com/weftgraph/weft/train"
@@ -75,7 +76,7 @@ func settings() []setting {
 		bind(static, "sync-every", "average the parts' models every `K` epochs, or by auto; step sums gradients in every step", func(s *s) *string { return &s.SyncEvery }),
 		bind(static, "weight-decay", "add the weights times this `FACTOR` to the gradients", func(s *s) *float64 { return &s.WeightDecay }),
 
-		bind(balance, "schedule", "`HOW` to deal windows to steps and ranks: "+plan.Methods, func(s *s) *string { return &s.Schedule }),
+		bind(balance, "schedule", "`HOW` to deal windows to steps and ranks: "+usage.Either(plan.Methods()), func(s *s) *string { return &s.Schedule }),
 		bind(balance, "placement", "`WHICH` windows a rank may get: a block of consecutive ones, or any", func(s *s) *string { return &s.Placement }),
 		bind(balance, "costs", "`HOW` to price windows: counted, or profile to time the first epoch", func(s *s) *string { return &s.Costs }),
 		bind(balance, "gap", "stop ilp once no schedule can be shorter by this `SHARE`", func(s *s) *float64 { return &s.Gap }),

@@ -4,6 +4,7 @@ package usage
 import (
 	"errors"
 	"fmt"
+	"strings"
 )
 
 type wrong struct{ error }
@@ -15,3 +16,9 @@ func Errorf(format string, args ...any) error { return wrong{fmt.Errorf(format, 
 
 // Is reports whether an error came from Errorf.
 func Is(err error) bool { return errors.As(err, new(wrong)) }
+
+// Either lists two or more choices, as in "a, b or c".
+func Either(choices []string) string {
+	last := len(choices) - 1
+	return strings.Join(choices[:last], ", ") + " or " + choices[last]
+}

@@ -106,7 +106,7 @@ INLINE void attend(const weft_attend_op *op, weft_share share) {
 	const i64 heads = op->weights.rows, width = op->out.cols / heads;
 	EACH_SEGMENT(i, share, op->starts) {
 		const range slots = {op->starts.at[i], op->starts.at[i + 1]};
-		claim(row(op->out, i), op->out.cols);
+		foresee_writing(row(op->out, i), op->out.cols);
 		score_slots(op->weights, op, slots, source_row(&op->probes, i), width);
 		for (i64 h = 0; h < heads; h++) softmax(row(op->weights, h) + slots.from, slots.to - slots.from, op->scale);
 		mix_slots(row(op->out, i), width, op, i, op->weights, true);
@@ -118,7 +118,7 @@ INLINE void attend_grad(const weft_attend_grad_op *op, weft_share share) {
 	const i64 heads = f->weights.rows, width = f->out.cols / heads;
 	EACH_SEGMENT(i, share, f->starts) {
 		const range slots = {f->starts.at[i], f->starts.at[i + 1]};
-		claim(row(op->d_probes, i), f->out.cols);
+		foresee_writing(row(op->d_probes, i), f->out.cols);
 		if (i + 1 < i_end) foresee(row(op->d_out, i + 1), f->out.cols);
 		score_slots(op->d_scores, f, slots, row(op->d_out, i), width);
 		for (i64 h = 0; h < heads; h++) {

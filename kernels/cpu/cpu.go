@@ -21,8 +21,8 @@ import (
 	"github.com/weftgraph/weft/kernels/internal/backend"
 )
 
-// shareCost is the least work worth handing to another thread: about 10 µs.
-const shareCost = 200_000
+// usualShareCost is the least work worth handing to another thread: about 10 µs.
+const usualShareCost = 200_000
 
 // instructionSets returns the sets that this processor runs, fastest first.
 func instructionSets() (names []string, tables map[string]*C.weft_kernel) {
@@ -44,7 +44,9 @@ func InstructionSets() []string {
 
 // Open returns the CPU as a device with the given number of threads. It uses the fastest
 // instruction set, unless the environment variable WEFT_CPU names another.
-func Open(threads int) (*kernels.Device, error) {
+func Open(threads int) (*kernels.Device, error) { return open(threads, usualShareCost) }
+
+func open(threads, shareCost int) (*kernels.Device, error) {
 	names, tables := instructionSets()
 	name := cmp.Or(os.Getenv("WEFT_CPU"), names[0])
 	if tables[name] == nil {
@@ -58,15 +60,16 @@ func Open(threads int) (*kernels.Device, error) {
 	if pool == nil {
 		return nil, fmt.Errorf("cannot start %d threads; lower --threads", threads)
 	}
-	return kernels.NewDevice(&driver{set: name, kernels: tables[name], pool: pool, threads: threads}), nil
+	return kernels.NewDevice(&driver{set: name, kernels: tables[name], pool: pool, threads: threads, shareCost: shareCost}), nil
 }
 
 type driver struct {
 	backend.Host
-	set     string
-	kernels *C.weft_kernel
-	pool    *C.weft_pool
-	threads int
+	set       string
+	kernels   *C.weft_kernel
+	pool      *C.weft_pool
+	threads   int
+	shareCost int
 }
 
 func (d *driver) Name() string {
@@ -103,6 +106,6 @@ func (s *stream) Launch(call *backend.Call) {
 		s.spent = 0
 		runtime.Gosched()
 	}
-	parts := min(max(call.Cost/shareCost, 1), s.driver.threads)
+	parts := min(max(call.Cost/s.driver.shareCost, 1), s.driver.threads)
 	C.weft_run(s.driver.pool, s.driver.kernels, C.int(call.Kind), call.Args, C.int(parts), s.scratch)
 }

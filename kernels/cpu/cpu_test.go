@@ -41,6 +41,20 @@ func TestThreadsChangeNoBit(t *testing.T) {
 	eachInstructionSet(t, func(t *testing.T) { optable.SameBits(t, open(t, 5), open(t, 1), true) })
 }
 
+// Small operations on many threads have every kind of share: empty ones too, first and last.
+func TestTinySharesChangeNoBit(t *testing.T) {
+	eachInstructionSet(t, func(t *testing.T) {
+		for _, threads := range []int{2, 3, 16} {
+			eager, err := cpu.OpenEager(threads)
+			if err != nil {
+				t.Fatal(err)
+			}
+			optable.SameBits(t, eager, open(t, 1), false)
+			eager.Close()
+		}
+	})
+}
+
 func TestRunAllocatesNothing(t *testing.T) {
 	device := open(t, 1)
 	stream, m := device.NewStream(), device.NewArena().Matrix(4, 4)

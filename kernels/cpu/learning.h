@@ -42,7 +42,7 @@ INLINE void adam(const weft_adam_op *op, weft_share share) {
 	const range part = share_of(share, op->weights.cols, LANES);
 	EACH_VECTOR(at, n, part.to - part.from, {
 		const i64 j = part.from + at;
-		claim(op->weights.at + j + 256, LANES), claim(op->grads.at + j + 256, LANES);
+		foresee_writing(op->weights.at + j + 256, LANES), foresee_writing(op->grads.at + j + 256, LANES);
 		vec w = get(op->weights.at + j, n), g = get(op->grads.at + j, n) + op->decay * w;
 		vec mean = get(op->mean.at + j, n), square = get(op->square.at + j, n);
 		mean += op->mean_rate * (g - mean);

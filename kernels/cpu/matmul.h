@@ -101,15 +101,14 @@ static TARGET void pack_b(float *packed, const float *b, i64 stride, bool transp
 	}
 }
 
-// The given rows and columns of one product.
-static TARGET void multiply_part(const weft_mat_mul_op *op, range rows, range cols, float *scratch) {
+// The given rows and columns of one product, and so many columns of fringe after them.
+static TARGET void multiply_part(const weft_mat_mul_op *op, range rows, range cols, i64 fringe, float *scratch) {
 	float *packed_b = scratch;
 	const i64 depth = op->trans_a ? op->a.rows : op->a.cols;
 	const i64 blocks = depth ? ceil_div(depth, BLOCK_DEPTH) : 1;
-	const i64 fringe = op->trans_a ? 0 : op->c.cols - cols.to;
 	float *packed_fringe = scratch + BLOCK_COLS * BLOCK_DEPTH;
 	pack_fringe(packed_fringe, op, cols.to, fringe);
-	if (cols.to == 0) multiply_fringe(op, rows, 0, packed_fringe);
+	if (fringe && cols.from == cols.to) multiply_fringe(op, rows, cols.to, packed_fringe);
 	tile t = {.a_stride = op->a.stride, .c_stride = op->c.stride};
 	for (i64 j0 = cols.from; j0 < cols.to; j0 += BLOCK_COLS) {
 		const i64 j1 = least(cols.to, j0 + BLOCK_COLS);
@@ -137,19 +136,19 @@ static TARGET void multiply_part(const weft_mat_mul_op *op, range rows, range co
 }
 
 INLINE void mat_mul(const weft_mat_mul_op *op, weft_share share) {
-	const i64 depth = op->trans_a ? op->a.rows : op->a.cols, fringe = op->c.cols % LANES;
+	const i64 depth = op->trans_a ? op->a.rows : op->a.cols, odd = op->c.cols % LANES;
 	if (op->trans_a && op->accumulate && op->c.cols <= 3 && op->batch <= 1 && op->c.rows <= WEFT_SCRATCH)
 		return multiply_narrow(op, share_of(share, op->c.rows, LANES), share.scratch);
 	range rows = {0, op->c.rows}, cols = {0, op->c.cols};
 	if (rows.to >= cols.to || !op->trans_a) rows = share_of(share, rows.to, TILE_ROWS);
 	else cols = share_of(share, cols.to, TILE_COLS);
-	if (rows.from == rows.to) return;
+	if (rows.from == rows.to || cols.from == cols.to) return;
 	const bool shallow = !op->trans_a && 0 < depth && depth <= SHALLOW && cols.to <= WEFT_SCRATCH / SHALLOW - LANES;
-	if (!op->trans_a && fringe <= LANES / 2 && depth >= 4 * LANES && depth <= FRINGE_DEPTH) cols.to -= fringe;
+	const i64 fringe = !op->trans_a && odd <= LANES / 2 && 4 * LANES <= depth && depth <= FRINGE_DEPTH ? odd : 0;
 	weft_mat_mul_op one = *op;
 	do {
 		if (shallow) multiply_shallow(&one, rows, share.scratch);
-		else multiply_part(&one, rows, cols, share.scratch);
+		else multiply_part(&one, rows, (range){cols.from, cols.to - fringe}, fringe, share.scratch);
 		one.a.at += op->step_a, one.b.at += op->step_b, one.c.at += op->step_c;
 	} while (--one.batch > 0);
 }

@@ -86,7 +86,7 @@ INLINE void time_code(const weft_time_code_op *op, weft_share share) {
 		EACH_ROW(i, share, op->out.rows) {
 			const i64 gap = llabs(ticks(row(op->later, i)) - (op->earlier.cols ? ticks(row(op->earlier, i)) : 0)), mask = (1 << DIGIT_BITS) - 1;
 			float *out = row(op->out, i) + first;
-			claim(out + 2 * op->out.stride, cols);
+			foresee_writing(out + 2 * op->out.stride, cols);
 			for (i64 v = 0; v < vectors; v++) sums[v] = phases(rates, v, gap & mask);
 			for (i64 d = 1, left = gap >> DIGIT_BITS; left > 0; d++, left >>= DIGIT_BITS)
 				for (i64 v = 0; v < vectors; v++) sums[v] += phases(rates + d, v, left & mask);

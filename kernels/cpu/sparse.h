@@ -27,7 +27,7 @@ INLINE void sum_block(const weft_segment_sum_op *op, i64 i, i64 first, const boo
 INLINE void sum_segments(const weft_segment_sum_op *op, weft_share share, const bool plain, const bool far) {
 	EACH_SEGMENT(i, share, op->by.starts) {
 		if (op->accumulate && op->by.starts.at[i] == op->by.starts.at[i + 1]) continue;
-		claim(row(op->out, i + 4), op->out.cols);
+		foresee_writing(row(op->out, i + 4), op->out.cols);
 		EACH_BLOCK(j, vectors, n, op->out.cols, sum_block(op, i, j, plain, far, vectors, n));
 	}
 }
@@ -47,9 +47,12 @@ INLINE void sum_narrow_segments(const weft_segment_sum_op *op, weft_share share,
 
 INLINE void segment_sum(const weft_segment_sum_op *op, weft_share share) {
 	const bool plain = op->by.weights.cols && !op->by.places.cols, far = op->in.rows * op->in.cols > (1 << 17);
-	if (op->out.cols <= LANES) plain ? sum_narrow_segments(op, share, true, op->out.cols) : sum_narrow_segments(op, share, false, op->out.cols);
+	const bool narrow = op->out.cols <= LANES;
+	if (narrow && plain) sum_narrow_segments(op, share, true, op->out.cols);
+	else if (narrow) sum_narrow_segments(op, share, false, op->out.cols);
 	else if (far) sum_segments(op, share, false, true);
-	else plain ? sum_segments(op, share, true, false) : sum_segments(op, share, false, false);
+	else if (plain) sum_segments(op, share, true, false);
+	else sum_segments(op, share, false, false);
 }
 
 INLINE void segment_max(const weft_segment_max_op *op, weft_share share) {

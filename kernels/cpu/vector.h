@@ -71,7 +71,7 @@ INLINE void foresee(const float *floats, i64 count) {
 }
 
 // Asks for floats that will be written soon, which another core may hold.
-INLINE void claim(float *floats, i64 count) {
+INLINE void foresee_writing(float *floats, i64 count) {
 	for (i64 j = 0; j < count; j += 16) __builtin_prefetch(floats + j, 1);
 }
 

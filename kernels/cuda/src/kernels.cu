@@ -1,7 +1,7 @@
 // The CUDA kernels: one for each operation but the matrix product, which is cuBLAS's. Each takes
 // its operation's struct, and is launched in blocks of BLOCK threads as launch.go says.
 //
-// Neighbouring threads touch neighbouring columns. Every sum has one owner and a fixed order, and
+// Neighbouring threads touch neighbouring columns. Every sum has a fixed order, and
 // nothing is atomic, so results repeat bit for bit.
 #include "ops.h"
 

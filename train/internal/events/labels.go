@@ -52,7 +52,7 @@ func ReadLabels(data LabelSource, s workload.Settings) (*Labels, error) {
 // of returns the class that a split knows for one end of an event, or −1.
 func (l *Labels) of(split workload.Split, r root) int32 {
 	switch {
-	case l.splits == nil && r.role == 0:
+	case l.splits == nil && r.role == asSource:
 		return l.values[r.event]
 	case l.splits != nil && l.splits[r.node] == split:
 		return l.values[r.node]

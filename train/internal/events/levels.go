@@ -7,6 +7,14 @@ import (
 	"github.com/weftgraph/weft/kernels"
 )
 
+// A root's roles in its event.
+const (
+	asSource int32 = iota
+	asDestination
+	asNegative
+	roles
+)
+
 // A root is a node to embed at the time of an event, of which it is the source, the destination or the negative.
 type root struct {
 	node, event int32
@@ -30,9 +38,9 @@ type level struct {
 func (s *sampler) rootAt(event, role int32) root {
 	r := root{node: s.stream.Src[event], event: event, horizon: int32(s.stream.Earlier(int(event))), role: role, time: s.stream.Time[event]}
 	switch role {
-	case 1:
+	case asDestination:
 		r.node = s.stream.Dst[event]
-	case 2:
+	case asNegative:
 		r.node = s.negative(s.pass.key, int(event))
 	}
 	return r
@@ -40,7 +48,7 @@ func (s *sampler) rootAt(event, role int32) root {
 
 // keyOf names a root's random numbers, which are the same on any rank.
 func (s *sampler) keyOf(r root, depth int) random.Key {
-	return s.pass.key.At(int(r.event)).At(1 + int(r.role) + 3*depth)
+	return s.pass.key.At(int(r.event)).At(1 + int(r.role) + int(roles)*depth)
 }
 
 func (s *sampler) findRoots(b *batch) {
@@ -49,7 +57,7 @@ func (s *sampler) findRoots(b *batch) {
 	}
 	top := &b.levels[0]
 	top.roots = top.roots[:0]
-	for role := range int32(3) {
+	for role := range roles {
 		for _, event := range b.events {
 			top.roots = append(top.roots, s.rootAt(event, role))
 		}
@@ -61,15 +69,15 @@ func (s *sampler) mergeUnknown(b *batch) {
 	if b.targets = b.targets[:0]; s.stream.NodeFeatures.Width > 0 || s.needs.idle {
 		return
 	}
-	roots, events, standIn := b.levels[0].roots, len(b.events), -1
+	roots, events, unknown := b.levels[0].roots, len(b.events), -1
 	kept := roots[:events]
 	for _, r := range roots[events:] {
 		at := len(kept)
-		if r.role == 2 && !s.history.Seen(r.node, max(int(r.horizon), b.span.From)) {
-			if standIn < 0 {
-				standIn = at
+		if r.role == asNegative && !s.history.Seen(r.node, max(int(r.horizon), b.span.From)) {
+			if unknown < 0 {
+				unknown = at
 			}
-			at = standIn
+			at = unknown
 		}
 		if b.targets = append(b.targets, int32(at-events)); at == len(kept) {
 			kept = append(kept, r)
@@ -178,15 +186,15 @@ func (s *sampler) descend(l, below *level) {
 	s.ends.Reset()
 	below.roots, l.distinct = append(below.roots[:0], l.roots...), l.distinct[:0]
 	for i, r := range l.roots {
-		if l.distinct = append(l.distinct, int32(i)); r.role < 2 {
+		if l.distinct = append(l.distinct, int32(i)); r.role != asNegative {
 			s.ends.Add(2*r.event + r.role)
 			s.ends.Set(2*r.event+r.role, i)
 		}
 	}
 	for slot, event := range l.slotEvents {
-		role := int32(0)
+		role := asSource
 		if l.neighbours[slot] != s.stream.Src[event] {
-			role = 1
+			role = asDestination
 		}
 		if s.ends.Add(2*event + role) {
 			s.ends.Set(2*event+role, len(below.roots))

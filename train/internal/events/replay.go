@@ -144,15 +144,15 @@ func (r *Replay) Score(logits []float32, questions []Question) []float32 {
 	for _, q := range questions {
 		at := func(node, role int32, own bool) root {
 			if !own {
-				role = 2
+				role = asNegative
 			}
 			return root{node: node, event: int32(q.Event), horizon: int32(q.Horizon), role: role, time: w.stream.Time[q.Event]}
 		}
 		for i, dst := range q.Dsts {
 			if i == 0 || len(sources) == 0 {
-				sources = append(sources, at(q.Src, 0, q.Src == w.stream.Src[q.Event]))
+				sources = append(sources, at(q.Src, asSource, q.Src == w.stream.Src[q.Event]))
 			}
-			destinations = append(destinations, at(dst, 1, i == 0 && q.Own))
+			destinations = append(destinations, at(dst, asDestination, i == 0 && q.Own))
 			b.sources, b.pairs = append(b.sources, int32(len(sources)-1)), w.sampler.appendPair(b.pairs, q.Src, destinations[len(destinations)-1])
 			if len(sources)+len(destinations) >= r.mostRoots() {
 				flush()
@@ -173,7 +173,7 @@ func (r *Replay) Outlook(ctx context.Context, time int64) (*workload.Outlook, er
 		return nil, err
 	}
 	now := func(node int32) root {
-		return root{node: node, event: int32(horizon), horizon: int32(horizon), role: 2, time: time}
+		return root{node: node, event: int32(horizon), horizon: int32(horizon), role: asNegative, time: time}
 	}
 	byNode := func(of func(z nn.Tensor, roots []root) nn.Tensor) (table graph.Features) {
 		for from := 0; from < e.Nodes; from += r.mostRoots() {

@@ -94,6 +94,29 @@ func latest(e *graph.Events, node int32, time int64, most int) (events []int32) 
 	return events[:min(len(events), most)]
 }
 
+func TestOnlyNegativesWithNoPastShareARoot(t *testing.T) {
+	alone(t, func(rank workload.Rank) {
+		e, merged := generated(300), 0
+		e.NodeFeatures = graph.Features{}
+		w := mustNew(rank, e, tiny("tgn"), nil)
+		w.rehearse(plan.Span{To: 60}, func(b *batch) {
+			n := len(b.events)
+			for pair, target := range b.targets {
+				want, got := w.sampler.rootAt(b.events[pair%n], asDestination+int32(pair/n)), b.levels[0].roots[n+int(target)]
+				if got == want {
+					continue
+				}
+				if merged++; pair < n || len(latest(e, want.node, want.time, 1))+len(latest(e, got.node, got.time, 1)) > 0 {
+					t.Errorf("%+v stands for %+v", got, want)
+				}
+			}
+		})
+		if merged == 0 {
+			t.Error("no negatives were merged")
+		}
+	})
+}
+
 func TestANeighbourIsEmbeddedAtTheTimeOfItsEvent(t *testing.T) {
 	for _, how := range []string{"recent", "uniform"} {
 		alone(t, func(rank workload.Rank) {

@@ -168,7 +168,9 @@ func (w *Workload) wholeView(p *part) *view {
 		}
 		p.whole.owned = p.feed.Lookup(owned, len(p.Nodes))
 		p.feed.Send(w.Stream)
-		w.builder = builder{} // it is as large as the view
+		if w.kept != nil {
+			w.builder = builder{} // it is as large as the view, which will not be made again
+		}
 	}
 	return p.whole
 }
