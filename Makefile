@@ -46,7 +46,7 @@ lint:
 bench: build
 	@scripts/setup.sh bench
 	@scripts/tools.sh peers highs
-	WEFT_LIBHIGHS=$(WEFT_TOOLS)/highs/lib/libhighs.so.1 go run ./bench -python $(WEFT_TOOLS)/peers/bin/python -only "$(ONLY)" -rounds $(or $(ROUNDS),0)
+	WEFT_LIBHIGHS=$(WEFT_TOOLS)/highs/lib/libhighs.so.1 go run ./bench -python $(or $(PYTHON),$(WEFT_TOOLS)/peers/bin/python) -only "$(ONLY)" -rounds $(or $(ROUNDS),0)
 
 bench-quick: build
 	go run ./bench -quick -only "$(ONLY)"
