@@ -147,7 +147,7 @@ func (w *Workload) feedView(p *part, feed *nn.Feed, seeds []int32) view {
 	}
 	starts := b.ints.Take(len(nodes) + 1)
 	for row, node := range nodes {
-		starts[row+1] = starts[row] + int32(p.sparse.Starts[node+1]-p.sparse.Starts[node])
+		starts[row+1] = starts[row] + p.sparse.Starts[node+1] - p.sparse.Starts[node]
 	}
 	entries := int(starts[len(nodes)])
 	columns, values, lots := b.ints.Take(entries)[:0], b.floats.Take(entries)[:0], b.keys.Take(entries)[:0]
