@@ -6,6 +6,7 @@
 package nn
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 
@@ -19,6 +20,7 @@ type Tape struct {
 	stream   *kernels.Stream
 	arena    *kernels.Arena
 	params   *Params
+	grads    kernels.Matrix // [1, weights], unless they are the parameters' own
 	learning bool
 	nodes    []node // node 0 stands for every constant
 	steps    []step
@@ -44,6 +46,11 @@ type step interface{ backward(t *Tape) }
 // NewTape returns a tape for models with the given parameters, on their stream.
 func NewTape(params *Params) *Tape {
 	return &Tape{stream: params.stream, arena: params.stream.Device().NewArena(), params: params, slabs: map[reflect.Type]interface{ Clear() }{}}
+}
+
+// Redirect has later steps run on another stream, and add the parameters' gradients to a row like [Params.Grads].
+func (t *Tape) Redirect(stream *kernels.Stream, grads kernels.Matrix) {
+	t.stream, t.grads = stream, grads
 }
 
 // Begin forgets the last step. Dropout and gradients happen only when learning.
@@ -109,7 +116,7 @@ func (s firstUse) backward(t *Tape) {
 func (t *Tape) use(p *Param) Tensor {
 	if t.learning && p.node == 0 {
 		p.node = len(t.nodes)
-		t.nodes = append(t.nodes, node{rows: p.rows, cols: p.cols, grad: p.in(t.params.grads)})
+		t.nodes = append(t.nodes, node{rows: p.rows, cols: p.cols, grad: p.in(cmp.Or(t.grads, t.params.grads))})
 		record(t, firstUse{p})
 	}
 	return Tensor{tape: t, value: p.in(t.params.weights), node: p.node}

@@ -2,7 +2,6 @@
 package workers
 
 import (
-	"sync"
 	"sync/atomic"
 )
 
@@ -23,30 +22,26 @@ type Pool[T any] struct {
 // NewPool returns a pool that makes a thread's scratch when that first has work.
 func NewPool[T any](newScratch func() T) *Pool[T] { return &Pool[T]{newScratch: newScratch} }
 
-// Each does so many items, and returns when all are done. A thread takes some consecutive ones at a time.
+// Each does so many items, and returns when all are done. If one panics, so does Each, once the others have ended.
+// A thread takes some consecutive items at a time, and fewer toward the end, so that all finish together.
 func (p *Pool[T]) Each(items int, do func(scratch T, item int)) {
 	count := max(min(Threads(), items), 1)
 	for len(p.scratches) < count {
 		p.scratches = append(p.scratches, p.newScratch())
 	}
 	const turnsOfThread, longestTurn = 4, 8
-	turn := max(min(items/(count*turnsOfThread), longestTurn), 1)
 	var taken atomic.Int64
-	work := func(scratch T) {
+	together(count, func(thread int) {
 		for {
+			left := items - int(taken.Load())
+			turn := max(min(left/(count*turnsOfThread), longestTurn), 1)
 			first := int(taken.Add(int64(turn))) - turn
 			if first >= items {
 				return
 			}
 			for item := first; item < min(first+turn, items); item++ {
-				do(scratch, item)
+				do(p.scratches[thread], item)
 			}
 		}
-	}
-	var others sync.WaitGroup
-	for _, scratch := range p.scratches[1:count] {
-		others.Go(func() { work(scratch) })
-	}
-	work(p.scratches[0])
-	others.Wait()
+	})
 }

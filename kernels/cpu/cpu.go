@@ -108,5 +108,8 @@ func (s *stream) Launch(call *backend.Call) {
 		runtime.Gosched()
 	}
 	parts := min(max(call.Cost/s.driver.shareCost, 1), s.driver.threads)
+	if call.SingleThread {
+		parts = 1
+	}
 	C.weft_run(s.driver.pool, s.driver.kernels, C.int(call.Kind), call.Args, C.int(parts), s.scratch)
 }

@@ -54,6 +54,8 @@ type Call struct {
 	Op   any            // a pointer to the operation's struct
 	Args unsafe.Pointer // the same pointer, for C
 	Cost int            // rough running time, in multiply-adds
+
+	SingleThread bool // whether a CPU must keep it on the calling thread
 }
 
 // At turns an address outside the Go heap into a pointer.

@@ -107,7 +107,7 @@ func (e *Encoder) Predict(split task.Split, visit func(task.Targets, []float32))
 		}
 		pieces := e.sample(e.heldOut(split), events)
 		for group := range e.groups(pieces) {
-			predictions, _ := e.forward(e.task, group, false)
+			predictions := e.infer(e.task, group)
 			_, outputs := predictions.Shape()
 			values = encoder.Download(e.Stream, values[:0], predictions)
 			rest := values

@@ -22,15 +22,15 @@ func (e *Encoder) pairsAtOnce() int {
 	return pairsOnGPU
 }
 
-// groups cuts some pieces into runs that go through the network together, and says which is the last.
-func (e *Encoder) groups(pieces []piece) iter.Seq2[[]piece, bool] {
-	return func(yield func([]piece, bool) bool) {
+// groups cuts some pieces into runs that go through the network together.
+func (e *Encoder) groups(pieces []piece) iter.Seq[[]piece] {
+	return func(yield func([]piece) bool) {
 		for len(pieces) > 0 {
 			count := 0
 			for pairs := 0; count < len(pieces) && pairs < e.pairsAtOnce(); count++ {
 				pairs += len(pieces[count].examples.Roots)
 			}
-			if !yield(pieces[:count], count == len(pieces)) {
+			if !yield(pieces[:count]) {
 				return
 			}
 			pieces = pieces[count:]
@@ -84,29 +84,35 @@ func (g *gathered) pad(s shape) {
 	g.latestType = encoder.PadPicks(g.latestType, pairs, s.types+1)
 }
 
-// forward begins a tape, and returns a head's predictions for a group. If it is learning, it returns the targets too.
-func (e *Encoder) forward(head task.Head, group []piece, learning bool) (predictions nn.Tensor, targets task.Staged) {
+// infer returns a head's predictions for a group.
+func (e *Encoder) infer(head task.Head, group []piece) nn.Tensor {
+	e.ring.Next()
+	e.tape.Begin(false)
+	predictions, _ := e.forward(e.tape, head, group, false)
+	return predictions
+}
+
+// forward puts a group on a tape that has begun. If it is learning, it returns the targets too.
+func (e *Encoder) forward(tape *nn.Tape, head task.Head, group []piece, learning bool) (predictions nn.Tensor, targets task.Staged) {
 	g, n := &e.gathered, e.network
 	g.gather(group)
 	if learning && e.addsDummies && g.pairs <= mostPairsToPad {
 		g.pad(n.shape)
 	}
-	e.ring.Next()
-	e.tape.Begin(learning)
 	index := e.ring.Lookup
 	if learning {
 		index = e.ring.Index
 	}
 	in := inputs{
-		sources:    e.tape.Constant(e.ring.Floats(g.sources, n.source)),
-		candidates: e.tape.Constant(e.ring.Floats(g.candidates, n.candidate)),
+		sources:    tape.Constant(e.ring.Floats(g.sources, n.source)),
+		candidates: tape.Constant(e.ring.Floats(g.candidates, n.candidate)),
 		queryOf:    index(g.queryOf, g.queries),
 	}
 	if n.types > 0 {
 		in.types = index(g.types, n.types)
 		in.latestType = index(g.latestType, n.types+1)
 	}
-	features := e.tape.Constant(e.ring.Floats(g.features, g.sets[0].FeatureWidth))
+	features := tape.Constant(e.ring.Floats(g.features, g.sets[0].FeatureWidth))
 	if learning { // last, since these have no dummies, and would shift the addresses of the rest
 		targets = g.stager.Targets(e.ring.BatchUpload, g.sets)
 		targets.Starts = e.ring.Rows(g.starts)

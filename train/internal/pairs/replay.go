@@ -66,8 +66,7 @@ func (e *Encoder) scoreRound(to []float32, head task.Head, queries []task.Query)
 		e.describer.describe(t, head, &pieces[i])
 	})
 	for group := range e.groups(pieces) {
-		predictions, _ := e.forward(head, group, false)
-		to = encoder.Download(e.Stream, to, predictions)
+		to = encoder.Download(e.Stream, to, e.infer(head, group))
 	}
 	return to
 }

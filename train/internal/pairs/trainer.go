@@ -3,9 +3,11 @@ package pairs
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/weftgraph/weft/internal/random"
 	"github.com/weftgraph/weft/kernels"
+	"github.com/weftgraph/weft/nn"
 	"github.com/weftgraph/weft/plan"
 	"github.com/weftgraph/weft/train/internal/encoder"
 	"github.com/weftgraph/weft/train/internal/optimiser"
@@ -19,13 +21,18 @@ type Trainer struct {
 	selected []int32
 	examples plan.Span
 
-	events []int32 // this rank's, of a step
-	pairs  int64
+	accumulator *encoder.Accumulator
+	events      []int32   // this rank's, of a step
+	chunks      [][]piece // of those
+	lossScale   float32
+	pairs       int64
 }
 
 // NewTrainer returns a trainer.
 func NewTrainer(e *Encoder) *Trainer {
 	t := &Trainer{Encoder: e, examples: e.spans[task.Training]}
+	chunkBytes := e.network.groupBytes(e.pairsAtOnce(), e.settings.Width)
+	t.accumulator = encoder.NewAccumulator(e.Rank, e.params, e.tape, e.ring, t.forwardChunk, int(chunkBytes))
 	if e.addsDummies = encoder.TakesDummies(e.Device()); e.addsDummies {
 		e.Stream.Repeat()
 	}
@@ -53,16 +60,16 @@ func (t *Trainer) Learn(epoch, step int, loss kernels.Matrix, o *optimiser.Optim
 	pieces := t.sample(task.Batch{Split: task.Training, Key: key}, t.events)
 
 	world.Enter("train")
-	for group, isLast := range t.groups(pieces) {
-		predictions, targets := t.forward(t.task, group, true)
-		t.task.Loss(t.tape, loss, predictions, targets, 1/float32(batch.Len()))
-		if isLast {
-			t.tape.Backward(o.GradientReady)
-		} else {
-			t.tape.Backward(nil)
-		}
-		t.pairs += int64(t.gathered.pairs)
-	}
+	t.chunks = slices.AppendSeq(t.chunks[:0], t.groups(pieces))
+	t.lossScale = 1 / float32(batch.Len())
+	t.accumulator.Run(len(t.chunks), loss, o.GradientReady)
+}
+
+// forwardChunk is the accumulator's [encoder.Forward].
+func (t *Trainer) forwardChunk(chunk int, tape *nn.Tape, loss kernels.Matrix) {
+	predictions, targets := t.forward(tape, t.task, t.chunks[chunk], true)
+	t.task.Loss(tape, loss, predictions, targets, t.lossScale)
+	t.pairs += int64(t.gathered.pairs)
 }
 
 // takeEvents finds the events at some places of an order.

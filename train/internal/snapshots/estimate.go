@@ -31,8 +31,24 @@ func Estimate(m io.Manifest, s settings.Settings, ranks int, device *kernels.Dev
 	if err != nil {
 		return encoder.Footprint{}, err
 	}
+	ofChunk, fix := shape.chunkBytes(m, s, ranks, device)
+	return encoder.Footprint{Weights: countWeights(m, s) + s.Width*s.Width*2, Uses: []encoder.Use{ // with a head for links
+		{What: "a step's windows", Bytes: ofChunk, Fix: fix},
+		{What: "cached aggregates", Bytes: min(float64(cache), allAggregates(m)), Fix: "lower --cache-size"},
+	}}, nil
+}
+
+// countWeights counts those of the model and any decoder.
+func countWeights(m io.Manifest, s settings.Settings) int {
+	params := nn.NewParams(nil, 0)
+	Declare(params, m, s)
+	return encoder.CountWeights(params)
+}
+
+// chunkBytes returns what a chunk's tensors take, and the way to need less.
+func (shape modelShape) chunkBytes(m io.Manifest, s settings.Settings, ranks int, device *kernels.Device) (bytes float64, fix string) {
 	rows, degree := float64(m.Nodes), 1+float64(m.Edges)/float64(m.Nodes)
-	fix := "lower --window or --width"
+	fix = "lower --window or --width"
 	if s.Decoder {
 		fix = "lower --window, --horizon or --width"
 	}
@@ -49,11 +65,8 @@ func Estimate(m io.Manifest, s settings.Settings, ranks int, device *kernels.Dev
 	}
 	rows *= float64(min(chunkSize(shape.layout, m.Nodes, device), (s.Batch-1)/ranks+1))
 
-	params := nn.NewParams(nil, 0)
-	buildModel(params, m, usualContext, s)
-	weights, steps := encoder.CountWeights(params), float64(s.Window)
+	steps := float64(s.Window)
 	if s.Decoder {
-		weights *= 2
 		steps += float64(s.Horizon)
 	}
 	if shape.layout == model.AtOnce {
@@ -62,12 +75,9 @@ func Estimate(m io.Manifest, s settings.Settings, ranks int, device *kernels.Dev
 	const wordsAnEdge = 4
 	words := rows * (steps*(float64(shape.floats)+wordsAnEdge*degree) + 2*float64(m.NodeFeatures))
 	if shape.layout == model.LastOnly || shape.layout == model.Whole {
-		words += 4 * steps * float64(weights) // such a model's state is its weights, anew in each step
+		words += 4 * steps * float64(countWeights(m, s)) // such a model's state is its weights, anew in each step
 	}
-	return encoder.Footprint{Weights: weights + s.Width*s.Width*2, Uses: []encoder.Use{ // with a head for links
-		{What: "a step's windows", Bytes: 4 * words, Fix: fix},
-		{What: "cached aggregates", Bytes: min(float64(cache), allAggregates(m)), Fix: "lower --cache-size"},
-	}}, nil
+	return 4 * words, fix
 }
 
 // usualContext stands for the width of a past's context where only sizes matter.

@@ -36,7 +36,7 @@ func (e *Encoder) Predict(split task.Split, visit func(task.Targets, []float32))
 		e.focusOn(split, 0, batch)
 		e.prepareCache(steps, e.trainingSteps)
 		for step, windows := range steps {
-			e.forward(windows, download)
+			e.infer(windows, download)
 			e.Report("scoring", batch*len(steps)+step+1, e.nodeBatches(split)*len(steps))
 		}
 	}
@@ -116,7 +116,7 @@ func (e *Encoder) byNode(head task.Head, window int) (table graph.Features) {
 		e.focusOn(task.Test, 0, batch)
 		e.focus.Split = task.Unknown
 		e.prepareCache([][]int{{window}}, nil)
-		e.forward([]int{window}, fill)
+		e.infer([]int{window}, fill)
 		e.Report("embedding", batch+1, e.nodeBatches(task.Test))
 	}
 	return table

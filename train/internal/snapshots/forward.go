@@ -132,31 +132,33 @@ func (e *Encoder) sample(windows []int) []task.Examples {
 
 func windowOf(examples *task.Examples) int { return int(examples.Roots[0].Horizon) }
 
-// forward takes windows through the model and the head, a chunk at a time. It passes use each
-// chunk's examples by window, and their predictions one below the other.
-func (e *Encoder) forward(windows []int, use func(examples []task.Examples, predictions nn.Tensor)) {
+// infer takes windows through the model and the head, a chunk at a time. It passes use each
+// chunk's examples by window, and their predictions.
+func (e *Encoder) infer(windows []int, use func(examples []task.Examples, predictions nn.Tensor)) {
 	for chunk := range slices.Chunk(windows, e.chunkSize()) {
-		examples := e.sample(chunk)
-		if len(examples) == 0 {
-			continue
-		}
-		e.ring.Next()
-		e.tape.Begin(e.focus.Split == task.Training)
-		clear(e.state)
-		layout := e.arrange(examples)
-		steps := e.stage(layout)
-		if e.model.Layout == model.AtOnce {
-			steps[len(steps)-1].Past = e.stagePast(layout.steps[len(steps)-1].pieces)
-		}
-		vectors := e.model.Run(steps, e.state)
-		e.chunk.unstaged = e.chunk.unstaged[:0] // the decoder's frames are others
-		if e.settings.Decoder && e.head == e.task {
-			use(examples, e.decode(examples))
-		} else {
-			use(examples, e.head.Apply(e.inputs(examples, layout, vectors)))
+		if examples := e.sample(chunk); len(examples) > 0 {
+			e.ring.Next()
+			e.tape.Begin(e.focus.Split == task.Training)
+			use(examples, e.forward(examples))
 		}
 	}
 	e.aggregates.DropFetched()
+}
+
+// forward returns the predictions for a chunk's examples, one window below the other. The tape must have begun.
+func (e *Encoder) forward(examples []task.Examples) nn.Tensor {
+	clear(e.state)
+	layout := e.arrange(examples)
+	steps := e.stage(layout)
+	if e.model.Layout == model.AtOnce {
+		steps[len(steps)-1].Past = e.stagePast(layout.steps[len(steps)-1].pieces)
+	}
+	vectors := e.model.Run(steps, e.state)
+	e.chunk.unstaged = e.chunk.unstaged[:0] // the decoder's frames are others
+	if e.settings.Decoder && e.head == e.task {
+		return e.decode(examples)
+	}
+	return e.head.Apply(e.inputs(examples, layout, vectors))
 }
 
 func pastWidth(about io.Manifest, context int, s settings.Settings) int {

@@ -24,11 +24,20 @@ type Trainer struct {
 	loader   *cache.Loader
 	resuming bool // whether the next step is the first, in the middle of an epoch
 
+	accumulator *encoder.Accumulator
+	step        stepWindows // that it is adding up
+
 	counts    [][]float64 // of the work in each training window
 	stopwatch stopwatch
 
 	planning      time.Duration
 	trainingBytes int64 // read until the end of the first epoch
+}
+
+// stepWindows are a rank's windows of a step, and the number that all ranks have.
+type stepWindows struct {
+	own   []int
+	total int
 }
 
 // NewTrainer sets a rank up, with a plan to follow or nil to make one. All ranks call it together.
@@ -49,6 +58,8 @@ func NewTrainer(ctx context.Context, rank encoder.Rank, data Data, s settings.Se
 		return nil, err
 	}
 	t := &Trainer{Encoder: e, loader: cache.NewLoader(rank.World(), e.store)}
+	chunkBytes, _ := e.shape.chunkBytes(data.Dataset.Manifest, s, rank.World().Size(), rank.Device())
+	t.accumulator = encoder.NewAccumulator(rank, e.params, e.tape, e.ring, t.forwardChunk, int(chunkBytes))
 	start := time.Now()
 	if given != nil && given.Windows != nil {
 		err = t.takePlan(*given)
@@ -111,32 +122,42 @@ func (t *Trainer) Learn(epoch, step int, loss kernels.Matrix, o *optimiser.Optim
 }
 
 // learn adds the gradients of this rank's windows of a step that has total windows on all ranks.
-// The hook, which may be nil, is for the last backward pass.
 func (t *Trainer) learn(windows []int, total int, loss kernels.Matrix, gradientReady func(*nn.Param)) {
-	// A mini-batch weighs as its share of the window, so an epoch's mean loss is that of whole windows.
-	scaleOf := func(e *task.Examples) float32 {
-		return float32(t.nodeBatches(task.Training)*e.Count) / float32(e.Total*total) / float32(max(e.Terms, 1))
+	t.step = stepWindows{own: windows, total: total}
+	t.accumulator.Run(plan.Span{To: len(windows)}.Batches(t.chunkSize()), loss, gradientReady)
+	t.aggregates.DropFetched()
+}
+
+// forwardChunk is the accumulator's [encoder.Forward].
+func (t *Trainer) forwardChunk(chunk int, tape *nn.Tape, loss kernels.Matrix) {
+	own := t.tape
+	t.tape = tape
+	defer func() { t.tape = own }()
+
+	span := plan.Span{To: len(t.step.own)}.Batch(chunk, t.chunkSize())
+	examples := t.sample(t.step.own[span.From:span.To])
+	if len(examples) == 0 {
+		return
 	}
-	t.forward(windows, func(examples []task.Examples, predictions nn.Tensor) {
-		first, from, to := 0, 0, 0 // the windows that weigh alike go together, and these are their rows
-		for i := range examples {
-			scale := scaleOf(&examples[i])
-			to += examples[i].Rows
-			if i+1 < len(examples) && scaleOf(&examples[i+1]) == scale {
-				continue
-			}
-			rows := predictions.Rows(from, to)
-			targets := t.stager.Targets(t.ring.BatchUpload, examples[first:i+1])
-			t.ring.Send()
-			t.task.Loss(t.tape, loss, rows, targets, scale)
-			first, from = i+1, to
+	predictions := t.forward(examples)
+	first, from, to := 0, 0, 0 // the windows that weigh alike go together, and these are their rows
+	for i := range examples {
+		scale := t.scaleOf(&examples[i])
+		to += examples[i].Rows
+		if i+1 < len(examples) && t.scaleOf(&examples[i+1]) == scale {
+			continue
 		}
-		if windowOf(&examples[len(examples)-1]) == windows[len(windows)-1] {
-			t.tape.Backward(gradientReady)
-		} else {
-			t.tape.Backward(nil)
-		}
-	})
+		rows := predictions.Rows(from, to)
+		targets := t.stager.Targets(t.ring.BatchUpload, examples[first:i+1])
+		t.ring.Send()
+		t.task.Loss(tape, loss, rows, targets, scale)
+		first, from = i+1, to
+	}
+}
+
+// scaleOf weighs a mini-batch as its share of its window, so an epoch's mean loss is that of whole windows.
+func (t *Trainer) scaleOf(e *task.Examples) float32 {
+	return float32(t.nodeBatches(task.Training)*e.Count) / float32(e.Total*t.step.total) / float32(max(e.Terms, 1))
 }
 
 // shardsOf returns the shards that each of some steps reads.
