@@ -136,7 +136,7 @@ func (op Blend) define() {
 }
 
 // BlendGrad is the gradient of [Blend]. DGate and DCandidate may overwrite Open and Fresh. DState
-// may be absent, and is added to with Accumulate.
+// may be absent, and is added to with Accumulate. Otherwise it may overwrite DOut.
 type BlendGrad struct {
 	Forward                         Blend
 	DGate, DState, DCandidate, DOut Matrix

@@ -46,7 +46,7 @@ func (s *blendStep) backward(t *Tape) {
 	}
 	op := kernels.BlendGrad{Forward: s.op, DOut: g, DGate: s.op.Open, DCandidate: s.op.Fresh}
 	if s.state.learns() {
-		op.DState, op.Accumulate = s.state.sink()
+		op.DState, op.Accumulate = s.state.sinkOver(s.out)
 	}
 	kernels.Run(t.stream, op)
 	s.gate.receive(op.DGate, false)

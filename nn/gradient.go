@@ -44,6 +44,16 @@ func (x Tensor) sink() (to kernels.Matrix, accumulate bool) {
 	return n.grad.RowRange(x.row, x.row+x.value.Rows()).ColRange(x.col, x.col+x.value.Cols()), true
 }
 
+// sinkOver is sink for a pointwise operation with an output of x's shape. A first contribution takes the place of that output's gradient.
+func (x Tensor) sinkOver(out Tensor) (to kernels.Matrix, accumulate bool) {
+	if _, started := x.grad(); started || !x.whole() {
+		return x.sink()
+	}
+	to = out.spentGradient()
+	x.tape.nodes[x.node].grad = to
+	return to, false
+}
+
 // zeroedSink is sink for a kernel that can only add.
 func (x Tensor) zeroedSink() kernels.Matrix {
 	to, accumulate := x.sink()

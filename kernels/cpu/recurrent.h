@@ -96,25 +96,44 @@ INLINE void lstm_grad(const weft_lstm_grad_op *op, weft_share share) {
 	}
 }
 
-INLINE void blend(const weft_blend_op *op, weft_share share) {
+INLINE vec if_present(const bool present, weft_matrix m, i64 i, i64 j, int n) { return present ? get(row(m, i) + j, n) : splat(0); }
+
+INLINE void blend_rows(const weft_blend_op *op, weft_share share, const bool has_state, const bool has_candidate) {
 	EACH_ROW(i, share, op->out.rows) {
-		EACH_VECTOR(j, n, op->candidate.cols, set(row(op->fresh, i) + j, tangent(get(row(op->candidate, i) + j, n)), n));
 		EACH_VECTOR(j, n, op->out.cols, {
-			const vec open = sigmoid(get(row(op->gate, i) + j, n)), fresh = or_zero(op->fresh, i, j, n);
-			set(row(op->open, i) + j, open, n), set(row(op->out, i) + j, fresh + open * (or_zero(op->state, i, j, n) - fresh), n);
+			const vec open = sigmoid(get(row(op->gate, i) + j, n));
+			const vec fresh = has_candidate ? tangent(get(row(op->candidate, i) + j, n)) : splat(0);
+			const vec state = if_present(has_state, op->state, i, j, n);
+			set(row(op->open, i) + j, open, n);
+			if (has_candidate) set(row(op->fresh, i) + j, fresh, n);
+			set(row(op->out, i) + j, fresh + open * (state - fresh), n);
+		});
+	}
+}
+
+// The usual blends get loops without branches.
+INLINE void blend(const weft_blend_op *op, weft_share share) {
+	if (!op->state.cols) blend_rows(op, share, false, op->candidate.cols);
+	else if (op->candidate.cols) blend_rows(op, share, true, true);
+	else blend_rows(op, share, true, false);
+}
+
+INLINE void blend_grad_rows(const weft_blend_grad_op *op, weft_share share, const bool has_state, const bool has_candidate) {
+	const weft_blend_op *f = &op->forward;
+	EACH_ROW(i, share, op->d_out.rows) {
+		EACH_VECTOR(j, n, op->d_out.cols, {
+			const vec d = get(row(op->d_out, i) + j, n), open = get(row(f->open, i) + j, n);
+			const vec fresh = if_present(has_candidate, f->fresh, i, j, n), state = if_present(has_state, f->state, i, j, n);
+			const vec kept = d * open, let_in = d - kept;
+			set(row(op->d_gate, i) + j, let_in * open * (state - fresh), n);
+			if (has_candidate && op->d_candidate.cols) set(row(op->d_candidate, i) + j, let_in * (1 - fresh * fresh), n);
+			if (op->d_state.cols) set(row(op->d_state, i) + j, op->accumulate ? kept + get(row(op->d_state, i) + j, n) : kept, n);
 		});
 	}
 }
 
 INLINE void blend_grad(const weft_blend_grad_op *op, weft_share share) {
-	const weft_blend_op *f = &op->forward;
-	EACH_ROW(i, share, op->d_out.rows) {
-		EACH_VECTOR(j, n, op->d_out.cols, {
-			const vec d = get(row(op->d_out, i) + j, n), open = get(row(f->open, i) + j, n), fresh = or_zero(f->fresh, i, j, n);
-			const vec kept = d * open, let_in = d - kept;
-			set(row(op->d_gate, i) + j, let_in * open * (or_zero(f->state, i, j, n) - fresh), n);
-			if (op->d_candidate.cols) set(row(op->d_candidate, i) + j, let_in * (1 - fresh * fresh), n);
-			if (op->d_state.cols) set(row(op->d_state, i) + j, op->accumulate ? kept + get(row(op->d_state, i) + j, n) : kept, n);
-		});
-	}
+	if (!op->forward.state.cols) blend_grad_rows(op, share, false, op->forward.fresh.cols);
+	else if (op->forward.fresh.cols) blend_grad_rows(op, share, true, true);
+	else blend_grad_rows(op, share, true, false);
 }

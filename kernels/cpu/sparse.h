@@ -8,7 +8,9 @@ INLINE float entry_weight(const weft_sparse *s, i64 j) {
 
 // Some columns of a row: a constant number of vectors, of which the last holds n floats. It is the hot loop of a graph convolution.
 INLINE void sum_block(const weft_segment_sum_op *op, i64 i, i64 first, const bool plain, const bool far, const int vectors, int n) {
+	if (op->accumulate && op->by.starts.at[i] == op->by.starts.at[i + 1]) return;
 	float *out = row(op->out, i) + first;
+	foresee_writing(out + 4 * op->out.stride, vectors * LANES);
 	const float *table = op->in.at + first;
 	vec sums[8];
 	UNROLLED for (int v = 0; v < vectors; v++) sums[v] = op->accumulate ? get(out + v * LANES, v == vectors - 1 ? n : LANES) : splat(0);
@@ -24,11 +26,13 @@ INLINE void sum_block(const weft_segment_sum_op *op, i64 i, i64 first, const boo
 }
 
 // Plain says that each entry has its own weight, and far that the rows to add do not fit the second-level cache.
+// A block's width is chosen once for several rows, since a row may have only a few entries.
 INLINE void sum_segments(const weft_segment_sum_op *op, weft_share share, const bool plain, const bool far) {
-	EACH_SEGMENT(i, share, op->by.starts) {
-		if (op->accumulate && op->by.starts.at[i] == op->by.starts.at[i + 1]) continue;
-		foresee_writing(row(op->out, i + 4), op->out.cols);
-		EACH_BLOCK(j, vectors, n, op->out.cols, sum_block(op, i, j, plain, far, vectors, n));
+	const range all = share_of_segments(share, op->by.starts);
+	const i64 at_once = far && op->out.cols > 8 * LANES ? 1 : 32;
+	for (i64 top = all.from; top < all.to; top += at_once) {
+		const i64 bottom = least(all.to, top + at_once);
+		EACH_BLOCK(j, vectors, n, op->out.cols, for (i64 i = top; i < bottom; i++) sum_block(op, i, j, plain, far, vectors, n));
 	}
 }
 

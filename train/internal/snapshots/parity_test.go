@@ -42,7 +42,7 @@ func (w *Trainer) outcome(windows []int) map[string][]float32 {
 	named := w.byParameter(grads)
 	named["loss"] = []float32{float32(loss)}
 	w.prepareCache([][]int{windows}, nil)
-	w.forward(windows, func(_ []task.Examples, predictions nn.Tensor) {
+	w.infer(windows, func(_ []task.Examples, predictions nn.Tensor) {
 		named["predictions"] = append(named["predictions"], encoder.Values(w.Stream, predictions.Matrix())...)
 	})
 	return named
