@@ -1,6 +1,5 @@
 // The thread pool. A step is dozens of operations of 10 to 500 µs, too short to wake a sleeping
-// thread for, so helpers spin after each one. They spin no longer than they have been awake, and so
-// soon give their cores back after a lone operation. The caller takes back any share that
+// thread for, so helpers spin for a while after each one. The caller takes back any share that
 // its helper has not started, so a busy machine costs no more than a single thread would.
 //
 // Cores differ in speed: by design, or since a neighbour uses their other half. So each thread's share
@@ -15,7 +14,7 @@
 #include "profile.h"
 
 enum { IDLE, POSTED, RUNNING, STOP };
-static const long SHORTEST_SPIN = 50000, LONGEST_SPIN = 1000000; // in nanoseconds
+static const long SPIN_NANOSECONDS = 1000000;
 
 typedef struct {
 	_Alignas(128) atomic_int state;
@@ -63,11 +62,9 @@ static long now(void) {
 	return t.tv_sec * 1000000000L + t.tv_nsec;
 }
 
-static float within(float x, float low, float high) { return x < low ? low : x > high ? high : x; }
-
-// Spins while the helper is in the given state, for at most so long. Reports whether it still is.
-static bool spin_while(helper *h, int state, long nanoseconds) {
-	for (long start = now(); now() - start < nanoseconds; sched_yield())
+// Spins while the helper is in the given state, for a bounded time. Reports whether it still is.
+static bool spin_while(helper *h, int state) {
+	for (long start = now(); now() - start < SPIN_NANOSECONDS; sched_yield())
 		for (int i = 0; i < 200; i++, relax())
 			if (h->state != state) return false;
 	return true;
@@ -86,7 +83,6 @@ static bool claim(helper *h, int as) { return atomic_compare_exchange_strong(&h-
 static void *help(void *argument) {
 	helper *h = argument;
 	set_float_mode(float_mode() | FLUSH_DENORMALS);
-	long woke = now();
 	while (h->state != STOP) {
 		weft_doing = WEFT_WAITING;
 		if (claim(h, RUNNING)) {
@@ -94,13 +90,12 @@ static void *help(void *argument) {
 			h->pool->kernel(h->pool->op, h->share);
 			h->finished = now();
 			h->state = IDLE;
-		} else if (spin_while(h, IDLE, within(now() - woke, SHORTEST_SPIN, LONGEST_SPIN))) {
+		} else if (spin_while(h, IDLE)) {
 			pthread_mutex_lock(&h->lock);
 			h->asleep = true;
 			if (h->state == IDLE) pthread_cond_wait(&h->wake, &h->lock);
 			h->asleep = false;
 			pthread_mutex_unlock(&h->lock);
-			woke = now();
 		}
 	}
 	return NULL;
@@ -154,6 +149,8 @@ static weft_share deal(weft_pool *pool, helper *end, float *scratch) {
 	return first;
 }
 
+static float within(float x, float low, float high) { return x < low ? low : x > high ? high : x; }
+
 // Moves a pace toward the one that would have finished in the mean time. The last few milliseconds count.
 static void adjust(float *pace, long took, long mean) {
 	const float weight = within(mean / 4e6f, 0, 0.25f), early = within((float)(mean - took) / mean, -0.3f, 0.3f);
@@ -182,7 +179,7 @@ static void run_shared(weft_pool *pool, int parts, float *scratch) {
 		if (claim(h, IDLE)) pool->kernel(pool->op, (weft_share){h->share.from, h->share.to, scratch});
 	weft_doing = WEFT_WAITING;
 	for (helper *h = first; h < end; h++)
-		while (spin_while(h, RUNNING, LONGEST_SPIN)) continue;
+		while (spin_while(h, RUNNING)) continue;
 	learn_paces(pool, end, start, finished);
 }
 
