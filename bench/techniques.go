@@ -55,7 +55,7 @@ func overlap(b *bench) (trials []trial) {
 	const sven = "1.9 to 3.5 times as fast on 64 GPUs, with all its techniques"
 	type switched struct{ system, technique, flags, claim string }
 	epoch := func(link, flags string) command {
-		c := b.trainer(b.dataset(collegeMsg), "-n 2 --batch 600 --epochs 1 --exchange shard "+flags).on(2)
+		c := b.trainer(b.dataset(collegeMsg), "-n 2 --batch 600 --epochs 1 --exchange shard --split-updates=false "+flags).on(2)
 		c.env = []string{"WEFT_SLOW_LINK=" + link}
 		return c
 	}

@@ -219,10 +219,17 @@ func (e *Encoder) allocate(lag int) {
 	hooks := memory.Hooks{Batch: e.batches.Item, Enter: e.stages.enter, LinkIdle: e.useIdleLink}
 	e.memory = memory.New(e.Rank, e.router, hooks, e.edgeShare, e.settings.Batch, lag)
 	e.edgeShare = nil
+	if e.settings.SplitUpdates && !e.settings.LateGradients {
+		e.memory.SplitUpdates(leastSaving)
+	}
 	if e.settings.Pipeline && e.World().Size() > 1 {
 		e.memory.MicroBatches = max(e.settings.MicroBatches, 1)
 	}
 }
+
+// leastSaving is the multiply-adds that a split of the updates must spare each rank, to outweigh its copies and waits.
+// Only tests change it.
+var leastSaving = 4_000_000
 
 // On the CPU, one sampler keeps up with the kernels of so many threads. A GPU leaves all of them to the samplers.
 const threadsOfSampler = 4

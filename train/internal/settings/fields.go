@@ -57,6 +57,8 @@ type Settings struct {
 	Owners string `json:"owners"`
 	// --micro-batches: with events, update rows in N pieces as they arrive: 1, 2, 4 or 8; 0 adapts
 	MicroBatches int `json:"micro-batches"`
+	// --split-updates: with events on one host's CPU, have one rank update a node that several read, where that pays
+	SplitUpdates bool `json:"split-updates"`
 	// --staleness: with events, train on state that is K batches old, or auto for the least that hides its exchange; 1 is exact
 	Staleness string `json:"staleness"`
 	// --mitigation: with staleness, a long idle node keeps this SHARE of its state and takes the rest from similar ones, as in 0.95

@@ -201,6 +201,11 @@ var table = []Row{
 		Resumable: true,
 	},
 	{
+		Name: "split-updates", Group: ofOverlap, For: []string{Events}, OfNodeVectors: true,
+		Help:    "with events on one host's CPU, have one rank update a node that several read, where that pays",
+		Default: true, Before: false,
+	},
+	{
 		Name: "staleness", Group: ofApproximation, For: []string{Events}, OfNodeVectors: true,
 		Help:    "with events, train on state that is `K` batches old, or auto for the least that hides its exchange; 1 is exact",
 		Default: "1", Before: "1",

@@ -78,6 +78,8 @@ type Memory struct {
 	featureInbox  int
 	featureBuffer kernels.Matrix
 
+	splitter *splitter // nil unless updates may be split
+
 	pass      Pass
 	requested int    // batches whose requests have been sent
 	unsent    *Batch // whose fresh rows are packed, and leave in the next step
@@ -170,6 +172,9 @@ func (m *Memory) Begin(p Pass) {
 func (m *Memory) Wait(b *Batch) {
 	if b.requests != nil {
 		b.requests.Wait()
+	}
+	if b.nodeLists != nil {
+		b.nodeLists.Wait()
 	}
 	for i := range b.exchanges {
 		b.exchanges[i].wait(m.rank.Stream)

@@ -30,6 +30,7 @@ type Batch struct {
 
 	exchanges [exchanges]allToAll
 	requests  *spmd.Swapper[int32]
+	nodeLists *spmd.Swapper[int32] // of all ranks, where updates may be split
 
 	reads      []rowSource // by local index
 	stores     []rowSource // of the fresh rows that this rank holds

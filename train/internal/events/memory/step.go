@@ -36,6 +36,9 @@ func (m *Memory) Request(number int) {
 			continue
 		}
 		b.sendRequests(m.rank.World())
+		if m.maySplit() {
+			b.sendNodes(m.rank.World())
+		}
 		if !p.Prefetch {
 			b.receiveRequests()
 		}
@@ -73,7 +76,11 @@ func (m *Memory) Prepare(number int) {
 func (m *Memory) Stage(upload *nn.BatchUpload) {
 	s := &m.step
 	m.rows = encoder.PadWithFirst(m.tableRows(s.batch, s.batch.reads), len(s.batch.Nodes))
-	s.reads = upload.Rows(m.rows)
+	if m.maySplit() {
+		s.reads = upload.Rows(m.splitter.stage(upload, s.batch, m.rows))
+	} else {
+		s.reads = upload.Rows(m.rows)
+	}
 	for _, a := range s.started {
 		a.sendRows = upload.Rows(a.sendList)
 	}
@@ -143,6 +150,10 @@ func (m *Memory) Read(tape *nn.Tape, update func(rows nn.Tensor) nn.Tensor) (row
 	}
 
 	nodes, parts := len(s.batch.Nodes), max(len(stored.microBatches), len(fresh.microBatches), 1)
+	split := m.maySplit() && m.splitter.pays
+	if split { // its order is not that of the micro-batches
+		parts = 1
+	}
 	s.microBatchBorders = s.microBatchBorders[:0]
 	for i := range parts {
 		s.microBatchBorders = append(s.microBatchBorders, len(s.batch.reads)*i/parts)
@@ -159,6 +170,10 @@ func (m *Memory) Read(tape *nn.Tape, update func(rows nn.Tensor) nn.Tensor) (row
 			m.afterLastRead()
 		}
 		m.hooks.Enter(UpdateStage)
+	}
+	if split {
+		arrive(0)
+		return m.splitter.update(tape.Constant(in), update)
 	}
 	state = tape.InStrips(in, s.microBatchBorders, arrive, update)
 	return tape.Constant(in), state
