@@ -1,8 +1,11 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -34,6 +37,22 @@ func TestRewritingLeavesTheProseAndOtherTables(t *testing.T) {
 
 func TestARatioIsTheMedianOfTheRounds(t *testing.T) {
 	if got := (series{2, 30, 8}).over(series{1, 10, 1}); got != 3 {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestReadingWhatGoPrints(t *testing.T) {
+	m, cores := metrics{}, fmt.Sprint("-", runtime.GOMAXPROCS(0))
+	m.read("goos: linux\nBenchmarkSteps/8-ranks" + cores + " \t 1\t 52 ns/op\t 1.5 sends/step\nPASS\n")
+	m.read("BenchmarkSteps/8-ranks \t 1\t 50 ns/op\t 2.5 sends/step\n")
+	if got := m.of("8-ranks", "sends/step"); !slices.Equal(got, series{1.5, 2.5}) {
+		t.Errorf("got %v", got)
+	}
+	if attempt(func() { m.of("16-ranks", "sends/step") }) == nil {
+		t.Error("a missing figure was accepted")
+	}
+	top := "      flat  flat%   sum%        cum   cum%\n     1.20s 62.50% 62.50%      1.20s 62.50%  kernels.MatMul\n"
+	if got := flatShares(top); len(got) != 1 || got["kernels.MatMul"] != 0.625 {
 		t.Errorf("got %v", got)
 	}
 }

@@ -50,7 +50,16 @@ func (b *bench) expand(word string) string {
 }
 
 // run runs a command, and decodes the JSON that it prints unless result is nil.
-func (b *bench) run(c command, result any) (took cost) {
+func (b *bench) run(c command, result any) cost {
+	printed, took := b.output(c)
+	if result != nil {
+		check(json.Unmarshal([]byte(printed), result))
+	}
+	return took
+}
+
+// output runs a command, and returns what it prints.
+func (b *bench) output(c command) (printed string, took cost) {
 	args := strings.Fields(c.args)
 	for i, arg := range args {
 		args[i] = b.expand(arg)
@@ -71,17 +80,14 @@ func (b *bench) run(c command, result any) (took cost) {
 	err := process.Wait()
 	took.seconds = time.Since(start).Seconds()
 	if close(ended); err != nil {
-		check(fmt.Errorf("%v: %w\n%s", process, err, &messages))
+		check(fmt.Errorf("%v: %w\n%s%s", process, err, &out, &messages))
 	}
 	took.busy = (process.ProcessState.UserTime() + process.ProcessState.SystemTime()).Seconds()
 	if took.peak = process.ProcessState.SysUsage().(*syscall.Rusage).Maxrss << 10; c.ranks {
 		took.peak = <-shared
 	}
 	log.Printf("%6.1f s  %s %s", took.seconds, filepath.Base(c.program), strings.Join(strings.Fields(c.args), " "))
-	if result != nil {
-		check(json.Unmarshal(out.Bytes(), result))
-	}
-	return took
+	return out.String(), took
 }
 
 // onCores binds work, and so the programs that it starts, to the last of the allowed processors.

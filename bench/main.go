@@ -30,7 +30,7 @@ type part struct {
 var parts = []part{
 	{name: "speed", make: speed, rounds: 3, quick: true},
 	{name: "threads", make: threads, rounds: 5},
-	{name: "ranks", make: ranks, rounds: 3, quick: true},
+	{name: "ranks", make: ranks, rounds: 7, quick: true},
 	{name: "techniques", make: techniques, rounds: 3, quick: true},
 	{name: "products", make: products, rounds: 5},
 	{name: "scale", make: scale, rounds: 1, slow: true, quick: true},
@@ -56,6 +56,14 @@ var parts = []part{
 	{name: "traffic", make: trafficModels, rounds: 1, slow: true},
 	{name: "references", make: references, rounds: 3, slow: true},
 	{name: "partitions", make: partitions, rounds: 1},
+	{name: "profile", make: profile, rounds: 1, slow: true},
+	{name: "preparing", make: preparing, rounds: 7, slow: true},
+	{name: "messages", make: messages, rounds: 1, slow: true},
+	{name: "two-hosts", make: twoHosts, rounds: 1, slow: true},
+	{name: "incremental", make: incremental, rounds: 1, slow: true},
+	{name: "cache", make: cachePolicies, rounds: 1, slow: true},
+	{name: "importing", make: importing, rounds: 1, slow: true},
+	{name: "importing-large", make: importingLarge, rounds: 1, slow: true},
 	{name: "huge", make: huge, rounds: 1, slow: true},
 	{name: "gpu", make: gpu, rounds: 3, slow: true, card: true},
 	{name: "gpu-large", make: gpuLarge, rounds: 3, slow: true, card: true},
@@ -103,7 +111,7 @@ func attempt(work func()) (err error) {
 func main() {
 	b := bench{pages: manualPages, made: map[string]string{}}
 	flag.StringVar(&b.binary, "weft", "bin/weft", "the binary to time")
-	flag.StringVar(&b.earlier, "earlier", "", "the binary of an earlier release, for a row of the table updates")
+	flag.StringVar(&b.earlier, "earlier", "", "the binary of an earlier release, for rows of the tables updates and two-hosts")
 	flag.StringVar(&b.python, "python", "python3", "a Python with PyTorch and PyG")
 	flag.StringVar(&b.peers, "peers", "bench/peers", "the folder of the peers' scripts")
 	flag.StringVar(&b.data, "data", os.Getenv("WEFT_DATA"), "the folder of public data")

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"log"
 	"maps"
@@ -58,14 +59,13 @@ func (r ranked) cells() []string {
 }
 
 // highest names the baseline with the highest score, and gives that.
-func highest(scores map[string]float64) string {
-	names := slices.Sorted(maps.Keys(scores))
-	best := names[0]
-	for _, name := range names {
-		if scores[name] > scores[best] {
-			best = name
-		}
-	}
+func highest(scores map[string]float64) string { return bestOf(scores, slices.MaxFunc) }
+
+// lowest is highest for errors.
+func lowest(errors map[string]float64) string { return bestOf(errors, slices.MinFunc) }
+
+func bestOf(scores map[string]float64, pick func([]string, func(a, b string) int) string) string {
+	best := pick(slices.Sorted(maps.Keys(scores)), func(a, b string) int { return cmp.Compare(scores[a], scores[b]) })
 	return fmt.Sprintf("%.4f %s", scores[best], code(best))
 }
 

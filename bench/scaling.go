@@ -1,6 +1,10 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+)
 
 // threads sets two threads, and two ranks, on two cores against one thread on one.
 func threads(b *bench) table {
@@ -39,6 +43,7 @@ func ranks(b *bench) table {
 		flags string
 	}{
 		{"TGN", collegeMsg, "--batch 600 --epochs 2"},
+		{"TGN", collegeMsg, "--batch 600 --epochs 2 --split-updates=false"},
 		{"T-GCN", source{"40 generated snapshots of 5,000 nodes", "generate snapshots --nodes 5000 --snapshots 40", smallSeries}, "--batch 4 --epochs 3"},
 	} {
 		data := b.dataset(work.data)
@@ -71,6 +76,24 @@ func scale(b *bench) table {
 	for i, turns := range all {
 		t.add(fmt.Sprint(sizes[i]), figure(imports[i].seconds), mebibytes(imports[i].peak), figure(turns.epochSeconds().median()), mebibytes(turns.peak()),
 			figure(turns.each(pace).median()), fmt.Sprintf("%.2f", turns.each(pace).over(all[0].each(pace))))
+	}
+	return t
+}
+
+// twoHosts trains with real MPI across a throttled link between two network namespaces. It needs root.
+func twoHosts(b *bench) table {
+	t := newTable("MPI", "Binary", "MB on the link", "Epoch, s")
+	for _, binary := range [][2]string{{"This one", b.binary}, {"The earlier release", b.earlier}} {
+		if binary[1] == "" {
+			continue
+		}
+		path, err := filepath.Abs(binary[1])
+		check(err)
+		printed, _ := b.output(command{program: "scripts/two-hosts.sh", args: collegeMsgFile + " " + path})
+		for line := range strings.Lines(printed) {
+			mpi, figures, _ := strings.Cut(strings.TrimSpace(line), ": ")
+			t.add(append([]string{mpi, binary[0]}, strings.Fields(figures)...)...)
+		}
 	}
 	return t
 }

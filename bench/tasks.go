@@ -1,10 +1,7 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 )
 
 // A trainingJob is a model, the data that it learns, and any further flags of weft train.
@@ -32,13 +29,6 @@ func bestBaseline(seeds turns, score string) string {
 		return lowest(means)
 	}
 	return highest(means)
-}
-
-// lowest names the baseline with the lowest error, and gives that.
-func lowest(errors map[string]float64) string {
-	names := slices.Sorted(maps.Keys(errors))
-	best := slices.MinFunc(names, func(a, b string) int { return cmp.Compare(errors[a], errors[b]) })
-	return fmt.Sprintf("%.4f %s", errors[best], code(best))
 }
 
 // otherTasks shows the labels of a stream's nodes, and forecasts by the models for snapshots.

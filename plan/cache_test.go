@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -86,38 +87,68 @@ func epochs(shuffled bool, batches int, sequenceFirst bool) (accesses []int) {
 	return accesses
 }
 
+// hitRates returns each policy's hits on windows, in percent.
+func hitRates(shuffled bool, slots int) map[string]float64 {
+	accesses := epochs(shuffled, 1, true)
+	uses := func(item int, among []int) (count, last, first int) {
+		first = len(among)
+		for at, other := range among {
+			if other == item {
+				count, last, first = count+1, at, min(first, at)
+			}
+		}
+		return count, last, first
+	}
+	rate := func(hits int) float64 { return 100 * float64(hits) / float64(len(accesses)) }
+	return map[string]float64{
+		"planned": rate(plannedHits(accesses, slots)),
+		"LRU":     rate(hitsBy(accesses, slots, func(item, now int) int { _, last, _ := uses(item, accesses[:now]); return last })),
+		"LFU":     rate(hitsBy(accesses, slots, func(item, now int) int { count, _, _ := uses(item, accesses[:now]); return count })),
+		"Belady":  rate(hitsBy(accesses, slots, func(item, now int) int { _, _, next := uses(item, accesses[now:]); return -next })),
+	}
+}
+
+// batchHitRates returns the planned cache's hits in either order of eight batches of nodes, in percent.
+func batchHitRates(slots int) map[string]float64 {
+	rate := func(accesses []int) float64 {
+		return 100 * float64(plannedHits(accesses, slots)) / float64(len(accesses))
+	}
+	return map[string]float64{"sequence-first": rate(epochs(false, 8, true)), "node-first": rate(epochs(false, 8, false))}
+}
+
+var cacheSlots = []int{10, 30, 60}
+
 func TestCacheBeatsLRUAndLFUOnWindows(t *testing.T) {
 	for _, shuffled := range []bool{false, true} {
-		accesses := epochs(shuffled, 1, true)
-		uses := func(item int, among []int) (count, last, first int) {
-			first = len(among)
-			for at, other := range among {
-				if other == item {
-					count, last, first = count+1, at, min(first, at)
-				}
-			}
-			return count, last, first
-		}
-		for _, slots := range []int{10, 30, 60} {
-			rate := func(hits int) float64 { return 100 * float64(hits) / float64(len(accesses)) }
-			planned := rate(plannedHits(accesses, slots))
-			lru := rate(hitsBy(accesses, slots, func(item, now int) int { _, last, _ := uses(item, accesses[:now]); return last }))
-			lfu := rate(hitsBy(accesses, slots, func(item, now int) int { count, _, _ := uses(item, accesses[:now]); return count }))
-			belady := rate(hitsBy(accesses, slots, func(item, now int) int { _, _, next := uses(item, accesses[now:]); return -next }))
-			t.Logf("shuffled %v, %d%% of the data: planned %.1f%%, LRU %.1f%%, LFU %.1f%%, Belady %.1f%%", shuffled, slots, planned, lru, lfu, belady)
-			if planned < max(lru, lfu, belady) {
-				t.Error("the planned cache is not the best")
+		for _, slots := range cacheSlots {
+			if rates := hitRates(shuffled, slots); rates["planned"] < max(rates["LRU"], rates["LFU"], rates["Belady"]) {
+				t.Errorf("shuffled %v, %d slots: the planned cache is not the best: %v", shuffled, slots, rates)
 			}
 		}
 	}
 }
 
 func TestSequenceFirstBeatsNodeFirst(t *testing.T) {
-	for _, slots := range []int{10, 30, 60} { // of 8 × 100 aggregates
-		sequence, node := epochs(false, 8, true), epochs(false, 8, false)
-		first, second := 100*plannedHits(sequence, slots)/len(sequence), 100*plannedHits(node, slots)/len(node)
-		if t.Logf("%d slots: %d%% sequence-first, %d%% node-first", slots, first, second); first <= second {
-			t.Error("sequence-first does not win")
+	for _, slots := range cacheSlots {
+		if rates := batchHitRates(slots); rates["sequence-first"] < rates["node-first"]+1 {
+			t.Errorf("%d slots: sequence-first does not win: %v", slots, rates)
+		}
+	}
+}
+
+// BenchmarkCachePolicies reports simulated hit rates. Its times mean nothing.
+func BenchmarkCachePolicies(b *testing.B) {
+	for _, slots := range cacheSlots {
+		for order, rates := range map[string]map[string]float64{
+			"ordered":  hitRates(false, slots),
+			"shuffled": hitRates(true, slots),
+			"batches":  batchHitRates(slots),
+		} {
+			b.Run(fmt.Sprintf("%s/%d_slots", order, slots), func(b *testing.B) {
+				for policy, rate := range rates {
+					b.ReportMetric(rate, policy)
+				}
+			})
 		}
 	}
 }

@@ -76,18 +76,15 @@ func (l *loop) conclude(r *Result, test *Evaluation) {
 }
 
 func (l *loop) gatherTallies(r *Result) {
-	var usage syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // it cannot fail with these arguments
 	mine := l.trainer.Tallies()
 	mine["bytes_sent"] = l.World().BytesSent()
-	mine["peak_memory_bytes"] = usage.Maxrss << 10
 	r.Tallies = map[string][]int64{}
 	for _, theirs := range spmd.AllGatherObject(l.World(), mine) {
 		for name, count := range theirs {
 			r.Tallies[name] = append(r.Tallies[name], count)
 		}
 	}
-	// Three have fields of their own, which hold zeros where an encoder has no such tally.
+	// Two have fields of their own, which hold zeros where an encoder has no such tally.
 	take := func(name string) []int64 {
 		byRank := make([]int64, r.Ranks)
 		copy(byRank, r.Tallies[name])
@@ -96,5 +93,11 @@ func (l *loop) gatherTallies(r *Result) {
 	}
 	r.BytesSent = take("bytes_sent")
 	r.StateBytes = take("state_bytes")
-	r.PeakMemoryBytes = take("peak_memory_bytes")
+}
+
+// peakMemory returns each rank's greatest resident bytes so far.
+func peakMemory(world *spmd.World) []int64 {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // it cannot fail with these arguments
+	return spmd.Concat(world, []int64{usage.Maxrss << 10})
 }

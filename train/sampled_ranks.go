@@ -140,7 +140,11 @@ func (l *loop) suitsOneRank() bool {
 	s := l.settings
 	s.CacheSize = "auto"
 	slow := l.dataset.Events > manyEvents && l.World().Size() > l.progress.done() // it replays what all have shared
-	fits := checkMemory(l.dataset.Manifest, 0, s, 1, l.Device(), 1+trainersOf(s)) == nil
+	copies := trainersOf(s)
+	if s.OfEvents() { // whose replay stands beside the trainer
+		copies++
+	}
+	fits := checkMemory(l.dataset.Manifest, 0, s, 1, l.Device(), copies) == nil
 	return !slow && allTrue(l.World(), fits)
 }
 

@@ -152,7 +152,11 @@ func (l *loop) finish(ctx context.Context, deviceKind string) (*Result, error) {
 		if err := l.write(l.writer.flush); err != nil { // since it may hold the best model
 			return err
 		}
-		return l.finishModel(ctx, result)
+		if err := l.finishModel(ctx, result); err != nil {
+			return err
+		}
+		result.PeakMemoryBytes = peakMemory(world)
+		return nil
 	})
 	if err := cmp.Or(err, l.write(l.writer.flush)); err != nil {
 		return nil, err
