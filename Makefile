@@ -60,10 +60,11 @@ lint:
 	cd python && $(WEFT_TOOLS)/python/bin/mypy --cache-dir $(WEFT_TOOLS)/mypy-python
 
 # ONLY=speed,techniques makes only those tables, and ONLY=all the slow ones too. ROUNDS=5 gives each so many.
+# EARLIER names the binary of an earlier release, to time it too.
 bench: build
 	@scripts/setup.sh bench
 	@scripts/tools.sh peers highs
-	WEFT_LIBHIGHS=$(WEFT_TOOLS)/highs/lib/libhighs.so.1 go run ./bench -python $(or $(PYTHON),$(WEFT_TOOLS)/peers/bin/python) -only "$(ONLY)" -rounds $(or $(ROUNDS),0)
+	WEFT_LIBHIGHS=$(WEFT_TOOLS)/highs/lib/libhighs.so.1 go run ./bench -python $(or $(PYTHON),$(WEFT_TOOLS)/peers/bin/python) -only "$(ONLY)" -rounds $(or $(ROUNDS),0) -earlier "$(EARLIER)"
 
 bench-quick: build
 	go run ./bench -quick -only "$(ONLY)"
