@@ -41,7 +41,11 @@ func machine() string {
 	if found := regexp.MustCompile(`model name\s*: (.+)`).FindSubmatch(about); found != nil {
 		model = string(found[1])
 	}
-	return fmt.Sprintf("%s, %d cores, %s", model, runtime.NumCPU(), strings.ToUpper(cpu.InstructionSets()[0]))
+	cores := "1 core"
+	if runtime.NumCPU() > 1 {
+		cores = fmt.Sprint(runtime.NumCPU(), " cores")
+	}
+	return fmt.Sprintf("%s, %s, %s", model, cores, strings.ToUpper(cpu.InstructionSets()[0]))
 }
 
 // code sets flags as they are written in the page.

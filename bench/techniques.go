@@ -55,11 +55,12 @@ func overlap(b *bench) (trials []trial) {
 	const sven = "1.9 to 3.5 times as fast on 64 GPUs, with all its techniques"
 	type switched struct{ system, technique, flags, claim string }
 	epoch := func(link, flags string) command {
-		c := b.trainer(b.dataset(collegeMsg), "-n 2 --batch 600 --epochs 1 --exchange shard --split-updates=false "+flags).on(2)
+		c := b.trainer(b.dataset(collegeMsg), "-n 2 --batch 600 --epochs 1 --exchange shard "+flags).on(2)
 		c.env = []string{"WEFT_SLOW_LINK=" + link}
 		return c
 	}
-	free := b.train(epoch("", "--pipeline=false"))
+	const unsplit = "--split-updates=false " // since the link stands for one between hosts
+	free := b.train(epoch("", unsplit+"--pipeline=false"))
 	stateBytes := float64(free.StateBytes[0]) / 2
 	for _, link := range []struct {
 		carries, collective string
@@ -67,16 +68,16 @@ func overlap(b *bench) (trials []trial) {
 		techniques          []switched
 	}{
 		{"state", "all-to-all", stateBytes, []switched{
-			{"Sven", "Prefetching and micro-batches", "--buckets=false", sven},
+			{"Sven", "Prefetching and micro-batches", unsplit + "--buckets=false", sven},
 			{"MSPipe", "`--staleness auto`, with prefetching and micro-batches", "--buckets=false --staleness auto", "Up to 2.45 times TGL's speed"},
 		}},
 		{"gradients", "all-reduce", float64(free.Epochs[0].BytesSent[0]) - stateBytes, []switched{
-			{"Sven", "Buckets", "--prefetch=false --micro-batches 1", sven},
+			{"Sven", "Buckets", unsplit + "--prefetch=false --micro-batches 1", sven},
 			{"Sven", "`--late-gradients`, with prefetching and micro-batches", "--late-gradients", sven},
 		}},
 	} {
 		slow := fmt.Sprintf("only=%s,bandwidth=%.0f", link.collective, link.bytes/free.epochSeconds())
-		commands := []command{epoch(slow, "--pipeline=false")}
+		commands := []command{epoch(slow, unsplit+"--pipeline=false")}
 		for _, s := range link.techniques {
 			commands = append(commands, epoch(slow, s.flags))
 		}

@@ -6,8 +6,8 @@ import (
 	"github.com/weftgraph/weft/kernels/internal/backend"
 )
 
-// NewDeferredStream returns a stream that only lists its operations, until it is given anything else, such as
-// [Stream.Wait]. It then runs them on the calling thread alone. So threads can list in turn, and run side by side.
+// NewDeferredStream returns a stream that only lists its operations, until it is given a copy or an event, as by
+// [Stream.Wait]. It then runs them on the calling thread alone. So the trainer's threads can list in turn, and run side by side.
 func (d *Device) NewDeferredStream() *Stream {
 	s := d.NewStream()
 	s.stream = &deferred{Stream: s.stream, copies: make([]copies, len(kinds))}

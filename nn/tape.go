@@ -49,6 +49,7 @@ func NewTape(params *Params) *Tape {
 }
 
 // Redirect has later steps run on another stream, and add the parameters' gradients to a row like [Params.Grads].
+// It is for the trainer, whose threads each have a tape.
 func (t *Tape) Redirect(stream *kernels.Stream, grads kernels.Matrix) {
 	t.stream, t.grads = stream, grads
 }

@@ -56,7 +56,10 @@ func TestAnAutomaticStalenessIsReplayedAndOutlivesAResume(t *testing.T) {
 		t.Error("the staleness changed with the ranks")
 	}
 	weft(t, append(args, "--resume", "--epochs", "3")...).result() // the first command still fits the run
-	for _, flags := range []string{"--model tgat --staleness 2", "--model apan --sample uniform", "--mitigation 0.9", "--model jodie --layers 2", "--sync-every 2"} {
+	for _, flags := range []string{
+		"--model tgat --staleness 2", "--model apan --sample uniform", "--mitigation 0.9", "--model jodie --layers 2", "--sync-every 2",
+		"--model tgat --split-updates", "--staleness 2 --split-updates", "--late-gradients --split-updates",
+	} {
 		if o := weft(t, quick(t, file, strings.Fields(flags)...)...); o.status != 2 {
 			t.Errorf("%s: status %d, %s", flags, o.status, o.stderr)
 		}

@@ -120,6 +120,19 @@ func TestResumedSeriesEqualsAnUnbrokenOne(t *testing.T) {
 	}
 }
 
+// A step has four chunks, and the small cache evicts what the chunks under way have read.
+func TestThreadsChangeNoBitOfASeries(t *testing.T) {
+	signal := made(t, "generate", "signal", "--nodes", "300", "--edges", "900", "--snapshots", "60")
+	for _, flags := range []string{"--model tgcn --cache-size 10%", "--model tgcn --decoder", "--model lags"} {
+		with := func(threads string) string {
+			return weft(t, onSeries(t, signal, flags+" --window 4 --width 8 --batch 12 --epochs 2 --threads "+threads)...).result().WeightsSHA256
+		}
+		if with("1") != with("3") {
+			t.Errorf("%s: threads changed the weights", flags)
+		}
+	}
+}
+
 func TestSeriesFlagsThatDoNotFitAreRefused(t *testing.T) {
 	data := smallSeries(t)
 	for flags, message := range map[string]string{

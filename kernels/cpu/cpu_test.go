@@ -71,3 +71,20 @@ func TestUnknownInstructionSetIsRefused(t *testing.T) {
 }
 
 func BenchmarkOps(b *testing.B) { optable.Benchmark(b, open(b, 1)) }
+
+func TestADeferredStreamRunsItsOwnCopiesInOrderWhenItIsWaitedFor(t *testing.T) {
+	device := open(t, 2)
+	now, later := device.NewStream(), device.NewDeferredStream()
+	x, got := kernels.Keep(now, []float32{1}, 1), []float32{0}
+	for _, want := range []float32{49, 2401} { // the second round uses the copies again
+		before := got[0]
+		kernels.Run(later, kernels.Sum{Out: x, Terms: [4]kernels.Source{{In: x}}, Scales: [4]float32{2}})
+		kernels.Run(later, kernels.Sum{Out: x, Terms: [4]kernels.Source{{In: x}}, Scales: [4]float32{0.5}})
+		kernels.Run(later, kernels.Multiply{Out: x, A: x, B: x})
+		kernels.Upload(now, x, []float32{max(before, 7)}) // overtakes them
+		later.Wait()
+		if kernels.Download(now, got, x); got[0] != want {
+			t.Errorf("got %v, want %v", got[0], want)
+		}
+	}
+}

@@ -17,13 +17,13 @@ import (
 // their lists side by side. A chunk's gradients start from zeros and are added to the step's in the order
 // of the chunks, so the threads change no bit.
 type Accumulator struct {
-	rank        Rank
-	params      *nn.Params
-	tape        *nn.Tape
-	ring        *StagingRing
-	forward     Forward
-	threads     *workers.Pool[*chunkThread]
-	mostThreads int // whose tapes fit
+	rank       Rank
+	params     *nn.Params
+	tape       *nn.Tape
+	ring       *StagingRing
+	forward    Forward
+	threads    *workers.Pool[*chunkThread]
+	maxThreads int // whose tapes fit
 
 	mu       sync.Mutex // guards the rest, and all that forward touches
 	loss     kernels.Matrix
@@ -34,7 +34,11 @@ type Accumulator struct {
 }
 
 // A Forward puts a chunk and its loss on a tape that has begun, and stages its inputs on the ring.
-// It is called for one chunk at a time, in their order.
+// It is called for one chunk at a time, in their order, while the ring holds that chunk's upload.
+//
+// The tape's kernels may run later, and beside other chunks'. So they may read only the weights, constants, and the
+// chunk's own tensors and upload. Whatever else a chunk needs, such as a cache's rows, must be copied into a new tensor on
+// the rank's stream, which runs at once. That is safe since a tape uses no memory twice in a step.
 type Forward func(chunk int, tape *nn.Tape, loss kernels.Matrix)
 
 // A chunkThread is what a thread needs to take a chunk by itself.
@@ -45,21 +49,32 @@ type chunkThread struct {
 }
 
 // NewAccumulator returns one for an encoder's tape and ring, and for chunks whose tensors take about so many bytes.
-// The threads' tapes take at most a sixteenth of the rank's memory.
 func NewAccumulator(rank Rank, params *nn.Params, tape *nn.Tape, ring *StagingRing, forward Forward, chunkBytes int) *Accumulator {
 	newThread := func() *chunkThread {
 		device := rank.Device()
 		return &chunkThread{stream: device.NewDeferredStream(), tape: nn.NewTape(params), upload: nn.NewBatchUpload(device)}
 	}
 	return &Accumulator{
-		rank:        rank,
-		params:      params,
-		tape:        tape,
-		ring:        ring,
-		forward:     forward,
-		threads:     workers.NewPool(newThread),
-		mostThreads: hostmemory.Own().Bytes / 16 / max(chunkBytes, 1),
+		rank:       rank,
+		params:     params,
+		tape:       tape,
+		ring:       ring,
+		forward:    forward,
+		threads:    workers.NewPool(newThread),
+		maxThreads: countTapes(chunkBytes),
 	}
+}
+
+// countTapes returns how many chunks may run side by side. Their tapes take at most a sixteenth of the rank's memory.
+func countTapes(chunkBytes int) int {
+	const (
+		largestChunk = 128 << 20 // a larger one's operations are long enough for threads to share
+		slack        = 36 << 20  // that a tape and its upload map beyond their need, and that ulimit counts
+	)
+	if chunkBytes > largestChunk {
+		return 1
+	}
+	return hostmemory.Own().Bytes / 16 / (chunkBytes + slack)
 }
 
 // Run adds the gradients of so many chunks to the parameters', and their losses to loss. It may call
@@ -72,7 +87,7 @@ func (a *Accumulator) Run(chunks int, loss kernels.Matrix, gradientReady func(*n
 	a.loss, a.started, a.added = loss, 0, 0
 	a.partials = slab.Resized(a.partials, chunks)
 	clear(a.partials)
-	threads := min(workers.Threads(), chunks, a.mostThreads)
+	threads := min(workers.Threads(), chunks, a.maxThreads)
 	if threads > 1 && 2*threads >= workers.Threads() {
 		a.threads.Each(threads, a.work)
 		return

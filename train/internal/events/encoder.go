@@ -219,17 +219,17 @@ func (e *Encoder) allocate(lag int) {
 	hooks := memory.Hooks{Batch: e.batches.Item, Enter: e.stages.enter, LinkIdle: e.useIdleLink}
 	e.memory = memory.New(e.Rank, e.router, hooks, e.edgeShare, e.settings.Batch, lag)
 	e.edgeShare = nil
-	if e.settings.SplitUpdates && !e.settings.LateGradients {
-		e.memory.SplitUpdates(leastSaving)
+	if s := e.settings; s.SplitUpdates && s.Staleness == "1" && !s.LateGradients {
+		e.memory.SplitUpdates(e.tape, e.model.Update, minSaving)
 	}
 	if e.settings.Pipeline && e.World().Size() > 1 {
 		e.memory.MicroBatches = max(e.settings.MicroBatches, 1)
 	}
 }
 
-// leastSaving is the multiply-adds that a split of the updates must spare each rank, to outweigh its copies and waits.
+// minSaving is the multiply-adds that a split of the updates must spare each rank, to outweigh its copies and waits.
 // Only tests change it.
-var leastSaving = 4_000_000
+var minSaving = 4_000_000
 
 // On the CPU, one sampler keeps up with the kernels of so many threads. A GPU leaves all of them to the samplers.
 const threadsOfSampler = 4
@@ -330,7 +330,7 @@ func Check(stream *graph.Events, s settings.Settings, given []string) error {
 	defer device.Close()
 	_, needs, err := buildModel(nn.NewParams(device.NewStream(), 0), stream, stream.Nodes, s)
 	for _, flag := range given {
-		ofState := flag == "staleness" && s.Staleness != "1" || flag == "mitigation"
+		ofState := flag == "staleness" && s.Staleness != "1" || flag == "mitigation" || flag == "split-updates"
 		ofNeighbours := flag == "sample" || flag == "sample-on"
 		if ofState && needs.RowWidth == 0 || ofNeighbours && needs.Neighbours == 0 {
 			return usage.Errorf("--%s does not apply to --model %s as it is set; leave it out", flag, s.Model)

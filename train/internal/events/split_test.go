@@ -13,9 +13,9 @@ import (
 
 // splitAlways has even the small models of tests split their updates.
 func splitAlways(t *testing.T) {
-	usual := leastSaving
-	leastSaving = 0
-	t.Cleanup(func() { leastSaving = usual })
+	usual := minSaving
+	minSaving = 0
+	t.Cleanup(func() { minSaving = usual })
 }
 
 func TestSplitUpdatesGiveOneRanksGradients(t *testing.T) {

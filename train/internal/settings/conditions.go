@@ -20,6 +20,7 @@ var (
 	withBatch       = Condition{"--batch", func(s Settings) bool { return s.Batch > 0 }}
 	withPipeline    = Condition{"--pipeline", func(s Settings) bool { return s.Pipeline }}
 	withRecent      = Condition{"--sample recent", func(s Settings) bool { return s.Sample == "recent" }}
+	withExactState  = Condition{"--staleness 1", func(s Settings) bool { return s.Staleness == "1" }}
 	withStaleness   = Condition{"a --staleness above 1, or auto", func(s Settings) bool { return s.Staleness != "1" }}
 
 	withEventTask = Condition{"--task event-labels or event-values", Settings.JudgesEvents}

@@ -204,6 +204,7 @@ var table = []Row{
 		Name: "split-updates", Group: ofOverlap, For: []string{Events}, OfNodeVectors: true,
 		Help:    "with events on one host's CPU, have one rank update a node that several read, where that pays",
 		Default: true, Before: false,
+		Needs: []Condition{withExactState, withTimelyGradients},
 	},
 	{
 		Name: "staleness", Group: ofApproximation, For: []string{Events}, OfNodeVectors: true,

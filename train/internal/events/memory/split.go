@@ -17,15 +17,15 @@ import (
 //
 // The ranks tell each other their nodes along with their requests. So all find the same split, and whether it pays.
 
-// mostRanksToSplit bounds the lists that a rank reads, and the ranks that it waits for.
-const mostRanksToSplit = 8
+// maxRanksToSplit bounds the lists that a rank reads, and the ranks that it waits for.
+const maxRanksToSplit = 8
 
 // A splitter is a rank's part in the split of the present step.
 type splitter struct {
-	rank      encoder.Rank
-	me        int
-	leastRows int  // that a split must spare each rank
-	pays      bool // in this step
+	rank    encoder.Rank
+	me      int
+	minRows int  // that a split must spare each rank
+	pays    bool // in this step
 
 	read     *sparseset.Set // the nodes with a state that any rank reads
 	updaters []int32        // by number in that set
@@ -45,16 +45,21 @@ type splitter struct {
 
 // SplitUpdates has later steps on exact state split their updates, where that spares each rank's updater so many
 // multiply-adds. It does nothing unless the ranks are a few on one host's CPU. All ranks call it together.
-func (m *Memory) SplitUpdates(leastSaving int) {
-	world, width := m.rank.World(), m.table.Cols()
+func (m *Memory) SplitUpdates(tape *nn.Tape, update func(rows nn.Tensor) nn.Tensor, minSaving int) {
+	world := m.rank.World()
 	ranks := world.Size()
-	if ranks == 1 || ranks > mostRanksToSplit || len(world.HostRanks()) < ranks || !m.rank.Device().IsHost() || width == 0 {
+	if ranks == 1 || ranks > maxRanksToSplit || len(world.HostRanks()) < ranks || !m.rank.Device().IsHost() || !m.used[freshRows] {
 		return
 	}
+	device := m.rank.Device()
+	before := device.Operations()
+	tape.Begin(false)
+	update(tape.Constant(m.table.RowRange(0, 1)))
+	multiplyAdds := int(device.Operations()-before) / 2 // of one row
 	m.splitter = &splitter{
 		rank:       m.rank,
 		me:         world.Rank(),
-		leastRows:  leastSaving / (2 * width * width), // about what TGN's updater takes for a row
+		minRows:    minSaving / max(multiplyAdds, 1),
 		read:       sparseset.New(m.router.History.Events.Nodes),
 		sendCounts: make([]int, ranks),
 		recvCounts: make([]int, ranks),
@@ -99,7 +104,7 @@ func (s *splitter) chooseUpdaters(nodeLists [][]int32) bool {
 			}
 		}
 	}
-	return spared > s.leastRows*len(nodeLists)
+	return spared > s.minRows*len(nodeLists)
 }
 
 // updaterOf returns the rank that updates one of this rank's nodes. It keeps those without a state, since one stands for many.
@@ -133,7 +138,7 @@ func (s *splitter) sortByUpdater(b *Batch) {
 	for local := range b.Nodes {
 		s.recvCounts[s.updaterOf(b, local)]++
 	}
-	var next [mostRanksToSplit + 1]int
+	var next [maxRanksToSplit + 1]int
 	for rank, count := range s.recvCounts {
 		next[rank+1] = next[rank] + count
 	}
