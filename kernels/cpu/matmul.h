@@ -20,17 +20,13 @@ typedef struct {
 	const float *start; // what the sums start from, or NULL
 	float *c;
 	i64 a_stride, start_stride, c_stride, rows, cols, depth;
-	// With a transposed A, B is mostly saved activations, which have left the caches. So the tiles
-	// fetch its next block, so many bytes for each step of their sums.
-	const char *next_block;
-	i64 fetch_bytes;
 } tile;
 
 // One tile, of constant numbers of rows and vectors. A is read where it lies, transposed or not.
 // Rows past the edge repeat the last one and are not stored.
 INLINE void multiply_tile(const tile *t, const int height, const int vectors, const bool transposed, const bool whole) {
 	const int last = whole ? LANES : t->cols - (vectors - 1) * LANES;
-	const i64 rows = whole ? height : least(t->rows, TILE_ROWS);
+	const i64 rows = whole ? height : t->rows;
 	const float *a[TILE_ROWS];
 	vec sums[TILE_ROWS][TILE_VECTORS];
 	UNROLLED for (int i = 0; i < height; i++) {
@@ -49,7 +45,6 @@ INLINE void multiply_tile(const tile *t, const int height, const int vectors, co
 	const i64 depth = t->depth, a_stride = t->a_stride;
 	_Pragma("GCC unroll 4") for (i64 k = 0; k < depth; k++, b += vectors) {
 		if (transposed && LANES == LINE) __builtin_prefetch(a[0] + k * a_stride + LINE + TILE_ROWS, 0, 2); // for the tiles to come
-		if (transposed) __builtin_prefetch(t->next_block + k * t->fetch_bytes, 0, 2);
 		UNROLLED for (int i = 0; i < height; i++) {
 			float x = a[i][transposed ? k * a_stride : k];
 			UNROLLED for (int v = 0; v < vectors; v++) sums[i][v] += x * b[v];
@@ -65,7 +60,7 @@ INLINE void multiply_tile(const tile *t, const int height, const int vectors, co
 
 // Neither loop may be left early, or the compiler makes one copy of the tile, with no constants.
 INLINE void multiply_any_tile(const tile *t, const bool transposed) {
-	const i64 rows = least(t->rows, TILE_ROWS), across = ceil_div(t->cols, LANES);
+	const i64 rows = t->rows, across = ceil_div(t->cols, LANES);
 	const bool full = t->cols == TILE_COLS, half = TILE_VECTORS == 4 && t->cols == TILE_COLS / 2;
 	const bool whole = (full || half) && rows % 2 == 0;
 	UNROLLED for (int height = TILE_ROWS; height > 0; height -= 2) {
@@ -77,22 +72,8 @@ INLINE void multiply_any_tile(const tile *t, const bool transposed) {
 	}
 }
 
-INLINE void move_down(tile *t, const bool transposed) {
-	t->rows -= TILE_ROWS;
-	t->a += transposed ? TILE_ROWS : TILE_ROWS * t->a_stride;
-	t->c += TILE_ROWS * t->c_stride;
-	if (t->start) t->start += TILE_ROWS * t->start_stride;
-	if (transposed) t->next_block += t->depth * t->fetch_bytes;
-}
-
-// A column of tiles, of any number of rows.
-INLINE void multiply_tiles(tile t, const bool transposed) {
-	for (; t.cols == TILE_COLS && t.rows >= TILE_ROWS; move_down(&t, transposed)) multiply_tile(&t, TILE_ROWS, TILE_VECTORS, transposed, true);
-	for (; t.rows > 0; move_down(&t, transposed)) multiply_any_tile(&t, transposed);
-}
-
-static TARGET __attribute__((noinline)) void transposed_tiles(const tile *t) { multiply_tiles(*t, true); }
-static TARGET __attribute__((noinline)) void direct_tiles(const tile *t) { multiply_tiles(*t, false); }
+static TARGET __attribute__((noinline)) void transposed_tile(const tile *t) { multiply_any_tile(t, true); }
+static TARGET __attribute__((noinline)) void direct_tile(const tile *t) { multiply_any_tile(t, false); }
 
 INLINE void transpose_4x4(float *to, i64 to_stride, const float *from, i64 from_stride) {
 	quad r[4];
@@ -171,25 +152,23 @@ static TARGET void multiply_part(const weft_mat_mul_op *op, range rows, range co
 	tile t = {.a_stride = op->a.stride, .c_stride = op->c.stride};
 	for (i64 j0 = cols.from; j0 < cols.to; j0 += BLOCK_COLS) {
 		const i64 j1 = least(cols.to, j0 + BLOCK_COLS);
-		const i64 tiles = ceil_div(rows.to - rows.from, TILE_ROWS) * ceil_div(j1 - j0, TILE_COLS);
 		for (i64 block = 0; block < blocks; block++) {
 			const i64 k = depth * block / blocks;
 			const bool resume = block > 0 || op->accumulate;
 			t.depth = depth * (block + 1) / blocks - k;
 			t.start_stride = resume ? op->c.stride : 0;
 			pack_b(packed_b, op->trans_b ? row(op->b, j0) + k : row(op->b, k) + j0, op->b.stride, op->trans_b, t.depth, j1 - j0);
-			t.next_block = (const char *)(row(op->b, k + t.depth) + j0);
-			t.fetch_bytes = block < blocks - 1 ? least(ceil_div(4 * op->b.stride, tiles), 4 * LINE) : 0;
 			for (i64 i0 = rows.from; i0 < rows.to; i0 += BLOCK_ROWS) {
 				const i64 i1 = least(rows.to, i0 + BLOCK_ROWS);
 				if (fringe && j0 == 0 && block == 0) multiply_fringe(op, (range){i0, i1}, cols.to, packed_fringe);
 				for (i64 j = j0; j < j1; j += TILE_COLS) {
 					t.cols = least(TILE_COLS, j1 - j), t.panel = packed_b + (j - j0) * t.depth;
-					t.rows = i1 - i0, t.c = row(op->c, i0) + j;
-					t.start = resume ? t.c : op->bias.cols ? op->bias.at + j : NULL;
-					t.a = op->trans_a ? row(op->a, k) + i0 : row(op->a, i0) + k;
-					op->trans_a ? transposed_tiles(&t) : direct_tiles(&t);
-					t.next_block += ceil_div(t.rows, TILE_ROWS) * t.depth * t.fetch_bytes;
+					for (i64 i = i0; i < i1; i += TILE_ROWS) {
+						t.rows = least(TILE_ROWS, i1 - i), t.c = row(op->c, i) + j;
+						t.start = resume ? t.c : op->bias.cols ? op->bias.at + j : NULL;
+						t.a = op->trans_a ? row(op->a, k) + i : row(op->a, i) + k;
+						op->trans_a ? transposed_tile(&t) : direct_tile(&t);
+					}
 				}
 			}
 		}

@@ -32,6 +32,7 @@ INLINE void sum_segments(const weft_segment_sum_op *op, weft_share share, const 
 	const i64 at_once = far && op->out.cols > 8 * LANES ? 1 : 32;
 	for (i64 top = all.from; top < all.to; top += at_once) {
 		const i64 bottom = least(all.to, top + at_once);
+		if (op->accumulate && op->by.starts.at[top] == op->by.starts.at[bottom]) continue;
 		EACH_BLOCK(j, vectors, n, op->out.cols, for (i64 i = top; i < bottom; i++) sum_block(op, i, j, plain, far, vectors, n));
 	}
 }
