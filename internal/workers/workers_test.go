@@ -55,8 +55,8 @@ func TestAHelpersPanicReachesTheCaller(t *testing.T) {
 	if got, _ := panicOfHelper(func() { panic(failure) }).(error); !errors.Is(got, failure) {
 		t.Errorf("an error came as %v", got)
 	}
-	var none []int
-	got, _ := panicOfHelper(func() { none[len(none)]++ }).(string)
+	none, first := []int{}, 0
+	got, _ := panicOfHelper(func() { none[first]++ }).(string)
 	if !strings.Contains(got, "index out of range") || !strings.Contains(got, "workers_test.go") {
 		t.Errorf("a fault came as %q", got)
 	}
