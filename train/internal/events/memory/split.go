@@ -68,6 +68,9 @@ func (m *Memory) SplitUpdates(tape *nn.Tape, update func(rows nn.Tensor) nn.Tens
 
 func (m *Memory) maySplit() bool { return m.splitter != nil && m.pass.Lag == 1 }
 
+// hasState is false for a dummy too.
+func (b *Batch) hasState(local int) bool { return local < len(b.HasState) && b.HasState[local] }
+
 // sendNodes starts to tell all ranks which nodes with a state this one reads.
 func (b *Batch) sendNodes(world *spmd.World) {
 	if b.nodeLists == nil {
@@ -76,7 +79,7 @@ func (b *Batch) sendNodes(world *spmd.World) {
 	b.nodeLists.Wait()
 	nodes := b.nodeLists.Send[0][:0]
 	for local, node := range b.Nodes {
-		if b.HasState[local] {
+		if b.hasState(local) {
 			nodes = append(nodes, node)
 		}
 	}
@@ -109,7 +112,7 @@ func (s *splitter) chooseUpdaters(nodeLists [][]int32) bool {
 
 // updaterOf returns the rank that updates one of this rank's nodes. It keeps those without a state, since one stands for many.
 func (s *splitter) updaterOf(b *Batch, local int) int {
-	if !b.HasState[local] {
+	if !b.hasState(local) {
 		return s.me
 	}
 	return int(s.updaters[s.read.Number(b.Nodes[local])])
@@ -155,7 +158,7 @@ func (s *splitter) sortByUpdater(b *Batch) {
 func (s *splitter) listSends(b *Batch) {
 	s.ownRows = slab.Resized(s.ownRows, len(s.updaters))
 	for local, node := range b.Nodes {
-		if b.HasState[local] {
+		if b.hasState(local) {
 			s.ownRows[s.read.Number(node)] = s.places[local] - int32(s.own.From)
 		}
 	}
