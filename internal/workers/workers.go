@@ -1,9 +1,7 @@
 // Package workers runs host code on all the threads that this process may use.
 package workers
 
-import (
-	"sync/atomic"
-)
+import "sync/atomic"
 
 var threads atomic.Int64
 

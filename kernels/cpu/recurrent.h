@@ -64,7 +64,8 @@ INLINE void gru_grad(const weft_gru_grad_op *op, weft_share share) {
 	}
 }
 
-INLINE vec or_zero(weft_matrix m, i64 i, i64 j, int n) { return m.cols ? get(row(m, i) + j, n) : splat(0); }
+INLINE vec if_present(const bool present, weft_matrix m, i64 i, i64 j, int n) { return present ? get(row(m, i) + j, n) : splat(0); }
+INLINE vec or_zero(weft_matrix m, i64 i, i64 j, int n) { return if_present(m.cols, m, i, j, n); }
 
 INLINE void lstm(const weft_lstm_op *op, weft_share share) {
 	const i64 width = op->out.cols;
@@ -95,8 +96,6 @@ INLINE void lstm_grad(const weft_lstm_grad_op *op, weft_share share) {
 		});
 	}
 }
-
-INLINE vec if_present(const bool present, weft_matrix m, i64 i, i64 j, int n) { return present ? get(row(m, i) + j, n) : splat(0); }
 
 INLINE void blend_rows(const weft_blend_op *op, weft_share share, const bool has_state, const bool has_candidate) {
 	EACH_ROW(i, share, op->out.rows) {

@@ -84,7 +84,8 @@ func (a *Accumulator) Run(chunks int, loss kernels.Matrix, gradientReady func(*n
 		a.runInPlace(chunks, loss, gradientReady)
 		return
 	}
-	a.loss, a.started, a.added = loss, 0, 0
+	a.loss = loss
+	a.started, a.added = 0, 0
 	a.partials = slab.Resized(a.partials, chunks)
 	clear(a.partials)
 	threads := min(workers.Threads(), chunks, a.maxThreads)

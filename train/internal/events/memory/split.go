@@ -46,12 +46,13 @@ type splitter struct {
 // SplitUpdates has later steps on exact state split their updates, where that spares each rank's updater so many
 // multiply-adds. It does nothing unless the ranks are a few on one host's CPU. All ranks call it together.
 func (m *Memory) SplitUpdates(tape *nn.Tape, update func(rows nn.Tensor) nn.Tensor, minSaving int) {
-	world := m.rank.World()
+	world, device := m.rank.World(), m.rank.Device()
 	ranks := world.Size()
-	if ranks == 1 || ranks > maxRanksToSplit || len(world.HostRanks()) < ranks || !m.rank.Device().IsHost() || !m.used[freshRows] {
+	onOneHost := len(world.HostRanks()) == ranks && device.IsHost()
+	keepsState := m.used[freshRows]
+	if ranks == 1 || ranks > maxRanksToSplit || !onOneHost || !keepsState {
 		return
 	}
-	device := m.rank.Device()
 	before := device.Operations()
 	tape.Begin(false)
 	update(tape.Constant(m.table.RowRange(0, 1)))
